@@ -1,0 +1,6 @@
+"""The Prefect flows. They can be called like functions, with or without a server."""
+
+import promptaste.tasks  # noqa: F401 (it turns off telemetry, so it comes before Prefect)
+from promptaste.flows.building import build, generate
+
+__all__ = ["build", "generate"]

@@ -1,0 +1,31 @@
+"""Flows that can be called with or without a Prefect server."""
+
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+from prefect import Flow
+from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+
+from promptaste.flows.local_server import local_server
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class FactoryFlow(Flow[P, R]):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if PREFECT_API_URL.value():
+            return super().__call__(*args, **kwargs)
+        server = local_server()
+        with temporary_settings({PREFECT_API_URL: server.url, PREFECT_API_AUTH_STRING: server.auth}):
+            return super().__call__(*args, **kwargs)
+
+
+def factory_flow(run_name: str) -> Callable[[Callable[P, R]], Flow[P, R]]:
+    """`run_name` is formatted with the flow's parameters."""
+
+    def decorate(function: Callable[P, R]) -> Flow[P, R]:
+        name = function.__name__.replace("_", "-")
+        return FactoryFlow(function, name=name, flow_run_name=run_name, persist_result=False)
+
+    return decorate

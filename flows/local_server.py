@@ -1,0 +1,80 @@
+"""A throwaway Prefect server, for flows that are called with none configured.
+
+Prefect's own temporary server outlives a killed run, races on migrations and takes no password. This one has a new
+database, a random password, and ends when its parent does.
+"""
+
+import asyncio
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from functools import cache
+from typing import NamedTuple
+
+from promptaste.schemas.errors import PromptasteError
+
+
+class LocalServer(NamedTuple):
+    url: str
+    auth: str
+    process: "subprocess.Popen[str]"
+
+
+@cache
+def local_server() -> LocalServer:
+    auth = f"local:{secrets.token_urlsafe()}"
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+    process = subprocess.Popen(
+        [sys.executable, "-P", __file__],
+        env=environment | {"PREFECT_SERVER_API_AUTH_STRING": auth},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        start_new_session=True,  # Ctrl-C must reach the flow first, which still has states to report.
+    )
+    port = process.stdout.readline().strip() if process.stdout else ""
+    if not port.isdigit():
+        raise PromptasteError(f"The temporary Prefect server did not start. {port} Set PREFECT_API_URL to use another.")
+    return LocalServer(f"http://127.0.0.1:{port}/api", auth, process)
+
+
+def _exit_with_parent(folder: str) -> None:
+    sys.stdin.read()  # The pipe closes however the parent ends.
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
+
+
+async def _serve() -> None:
+    import uvicorn
+    from prefect.server.api.server import create_app
+    from prefect.server.database import provide_database_interface
+
+    database = provide_database_interface()
+    async with (await database.engine()).begin() as connection:
+        await connection.run_sync(database.Base.metadata.create_all)
+    config = uvicorn.Config(create_app(ephemeral=True), log_level="critical")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        print(listener.getsockname()[1], flush=True)
+        await uvicorn.Server(config).serve([listener])
+
+
+if __name__ == "__main__":
+    scratch = tempfile.mkdtemp(prefix="promptaste-prefect-")
+    threading.Thread(target=_exit_with_parent, args=[scratch], daemon=True).start()
+    os.environ.update(
+        PREFECT_HOME=scratch,
+        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
+        PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
+        PREFECT_SERVER_ANALYTICS_ENABLED="false",
+        DO_NOT_TRACK="1",
+    )
+    try:
+        asyncio.run(_serve())
+    except Exception as error:
+        print(f"({error!r})", flush=True)

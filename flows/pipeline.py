@@ -1,0 +1,102 @@
+"""The method, stage by stage."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from promptaste import kernels, seeds
+from promptaste.schemas.manifest import Artifact
+from promptaste.schemas.recipe import Recipe
+from promptaste.tasks import generation, learning
+from promptaste.tasks.stage import subject
+
+
+class Reviews(NamedTuple):
+    file: Path
+    text_columns: tuple[str, ...]
+
+
+class Data(NamedTuple):
+    domain: str
+    examples: Artifact
+    lexicon: list[Artifact]
+    """The aspects and the opinions."""
+    annotated: list[Artifact]
+    """Drafts and reviews with the annotator's labels, if the recipe has any."""
+
+
+def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | None = None) -> Data:
+    subject.set(domain)
+    aspects = generation.aspect_prompting(domain, recipe.prompting, recipe.aspects)
+    opinions = generation.opinion_prompting(domain, aspects, recipe.prompting, recipe.opinions)
+    if recipe.verify:
+        opinions = generation.opinion_verification(aspects, opinions, recipe.annotation.model)
+    lexicon = [aspects, opinions]
+
+    annotated = _annotated_text(domain, aspects, recipe, seed, reviews)
+    sentences = _kernel_sentences(domain, lexicon + annotated, recipe, seed)
+    supplemented = _context_supplement(domain, lexicon, recipe, seed)
+    if recipe.verify and supplemented:
+        supplemented = [generation.context_verification(supplemented, recipe.pipeline)]
+    return Data(domain, generation.assembly(domain, supplemented + sentences + annotated), lexicon, annotated)
+
+
+def train_model(data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequence[Path] = ()) -> Artifact:
+    domains = tuple(part.domain for part in data)
+    subject.set(" + ".join(domains))
+    graphs = [learning.graph_annotation([part.examples], recipe.pipeline) for part in data]
+    network = learning.training(graphs, recipe.parser, recipe.training, seed)
+
+    for number in range(1, 1 + recipe.self_training.rounds * any(part.annotated for part in data)):
+        graphs = [_relabelled_graphs(part, network, recipe, seeds.derive(seed, "round", number)) for part in data]
+        network = learning.training(graphs, network, recipe.training, seed + number)
+
+    if labels:
+        labelled = learning.graph_annotation([learning.label_reading(list(labels))], recipe.pipeline)
+        network = learning.training([labelled], network, recipe.fine_tuning, seed)
+    return learning.packaging(network, graphs, recipe.training.held_out, recipe.topic_encoder, domains, recipe.name, seed)
+
+
+def _annotated_text(domain: str, aspects: Artifact, recipe: Recipe, seed: int, reviews: Reviews | None) -> list[Artifact]:
+    settings, prompts = recipe.drafting, recipe.drafting.prompts
+    # A shard has one prompt, whose key-value cache all its drafts share.
+    shards = [
+        (settings.model_copy(update={"drafts": size, "prompts": (prompts[i % len(prompts)],)}), shard_seed)
+        for i, (size, shard_seed) in enumerate(_shards(settings.drafts, settings.shard_size, seed, "drafting"))
+    ]
+    drafts = generation.drafting.map([generation.drafting.bind(domain, aspects, *shard) for shard in shards])
+    own = [generation.review_sampling(*reviews, recipe.annotation.review_sentences, seed)] if reviews else []
+    if not drafts and not own:
+        return []
+    return [generation.annotation(domain, aspects, drafts, own, recipe.annotation.model, recipe.pipeline)]
+
+
+def _kernel_sentences(domain: str, lexicon: list[Artifact], recipe: Recipe, seed: int) -> list[Artifact]:
+    if not recipe.kernels.sentences and not recipe.kernels.opinion_free:
+        return []
+    return [generation.kernel_filling(domain, lexicon, kernels.with_sets(recipe.kernels), seed)]
+
+
+def _context_supplement(domain: str, lexicon: list[Artifact], recipe: Recipe, seed: int) -> list[Artifact]:
+    # A shard's key holds its own size and no total, so a larger data set reuses the shards of a smaller one.
+    grammar = kernels.with_sets(recipe.kernels.model_copy(update={"sentences": 0, "opinion_free": 0}))
+    made = []
+    for stage, count in ((generation.prefix_filling, "prefixed"), (generation.kernel_merging, "merged")):
+        shards = [
+            (recipe.context.model_copy(update={"prefixed": 0, "merged": 0, count: size}), shard_seed)
+            for size, shard_seed in _shards(getattr(recipe.context, count), recipe.context.shard_size, seed, count)
+        ]
+        made += stage.map([stage.bind(domain, lexicon, grammar, *shard) for shard in shards])
+    return made
+
+
+def _relabelled_graphs(data: Data, network: Artifact, recipe: Recipe, seed: int) -> Artifact:
+    """A round of self-training sees the text with new labels, and kernel sentences that it has not seen before."""
+    relabelled = [learning.relabelling(network, annotated) for annotated in data.annotated]
+    sentences = _kernel_sentences(data.domain, data.lexicon + relabelled, recipe, seed)
+    return learning.graph_annotation(sentences + relabelled, recipe.pipeline)
+
+
+def _shards(total: int, size: int, seed: int, purpose: str) -> Iterator[tuple[int, int]]:
+    """Each shard's size and seed."""
+    return ((min(size, total - start), seeds.derive(seed, purpose, start)) for start in range(0, total, size))

@@ -1,0 +1,57 @@
+"""Graph annotation (paper, section 4.1): triplets to edges between head words."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from promptaste import syntax
+from promptaste.schemas.graph import ANCHORS, Edge, Graph, Label
+from promptaste.schemas.triplets import POLARITIES, Example, Span
+from promptaste.words import Word, split_words, word_range
+
+
+def annotate_graphs(examples: Sequence[Example], pipeline: str, drops: Counter[str]) -> list[Graph]:
+    sentences = [split_words(example.text) for example in examples]
+    # A one-word span is its own head, so most sentences need no parse.
+    phrasal = [
+        i
+        for i, (example, words) in enumerate(zip(examples, sentences))
+        if any(len(word_range(words, span)) > 1 for t in example.triplets for span in (t.aspect, t.opinion))
+    ]
+    docs = syntax.parse(pipeline, (sentences[i] for i in phrasal)) if phrasal else ()
+    depths = {i: [sum(1 for _ in token.ancestors) for token in doc] for i, doc in zip(phrasal, docs)}
+    return [
+        to_graph(example, words, depths.get(i, [0] * len(words)), drops)
+        for i, (example, words) in enumerate(zip(examples, sentences))
+        if words
+    ]
+
+
+def to_graph(example: Example, words: Sequence[Word], depths: Sequence[int], drops: Counter[str]) -> Graph:
+    """A span's head is its shallowest word, the leftmost on a tie. A head that is its own boundary needs no edge."""
+    boundaries: dict[tuple[int, int], Label] = {}
+    relations: dict[tuple[int, int], Label] = {}
+
+    def head_of(span: Span) -> int:
+        positions = word_range(words, span)
+        head = min(positions, key=depths.__getitem__)
+        for boundary, label in ((positions[0], Label.LEFT), (positions[-1], Label.RIGHT)):
+            if boundary != head:
+                boundaries[ANCHORS + head, ANCHORS + boundary] = label
+        return ANCHORS + head
+
+    for triplet in example.triplets:
+        if not (word_range(words, triplet.aspect) and word_range(words, triplet.opinion)):
+            drops["span without a word"] += 1
+            continue
+        aspect, opinion = head_of(triplet.aspect), head_of(triplet.opinion)
+        if aspect == opinion:
+            drops["aspect and opinion share a head"] += 1
+            continue
+        relations[POLARITIES.index(triplet.polarity), opinion] = Label.POLARITY
+        relations[opinion, aspect] = Label.VIEW_ON
+    return Graph(
+        example=example,
+        words=tuple(word.form for word in words),
+        edges=tuple(Edge(head=i, dependent=j, label=label) for (i, j), label in (boundaries | relations).items()),
+        unsure=tuple(ANCHORS + i for span in example.unsure for i in word_range(words, span)),
+    )

@@ -1,0 +1,76 @@
+"""Pretrained models by name or folder, and the device that they run on."""
+
+import hashlib
+from contextlib import AbstractContextManager
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from promptaste.files import sha256
+from promptaste.schemas.errors import PromptasteError
+
+if TYPE_CHECKING:
+    import torch
+
+
+@cache
+def revision(name: str) -> str:
+    """What identifies a model's weights, without loading them. A cached model needs no network."""
+    if Path(name).is_dir():
+        checksums = "".join(sha256(path) for path in sorted(Path(name).iterdir()) if path.is_file())
+        return hashlib.sha256(checksums.encode()).hexdigest()
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(name, "config.json")
+        return Path(cached if isinstance(cached, str) else hf_hub_download(name, "config.json")).parent.name
+    except Exception as error:  # The hub's client raises its own, its HTTP library's and the system's errors.
+        raise _unavailable(name, error) from error
+
+
+def pretrained(auto_class: str, name: str, **options: Any) -> Any:
+    """Load `name`, at the revision that cache keys hold, with the transformers class called `auto_class`."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    pinned = None if Path(name).is_dir() else revision(name)
+    try:
+        return getattr(transformers, auto_class).from_pretrained(name, revision=pinned, **options)
+    except (OSError, ValueError) as error:
+        raise _unavailable(name, error) from error
+
+
+def language_model(auto_class: str, name: str, device: "torch.device") -> Any:
+    """A model for inference. One without a trained head would write nonsense, so it is refused."""
+    import torch
+
+    model, report = pretrained(auto_class, name, dtype=torch.float32, output_loading_info=True)
+    if missing := sorted(report["missing_keys"]):
+        raise PromptasteError(f"The model {name!r} cannot be used as {auto_class}: it has no weights for {missing[0]}.")
+    return model.to(device).eval()
+
+
+def _unavailable(name: str, error: Exception) -> PromptasteError:
+    cause = str(error).strip().partition("\n")[0]
+    return PromptasteError(
+        f"Cannot load the model {name!r}. Name a Hugging Face model or a folder, and check the network. ({cause})"
+    )
+
+
+def pick_device(name: str = "auto") -> "torch.device":
+    import torch
+
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name.startswith("cuda") and not torch.cuda.is_available():
+        raise PromptasteError("The device is set to cuda, but PyTorch finds no GPU on this machine.")
+    return torch.device(name)
+
+
+def mixed_precision(device: "torch.device") -> AbstractContextManager[Any]:
+    """bfloat16 on GPUs that have it. Most processors emulate it several times slower than float32."""
+    import torch
+
+    enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)

@@ -1,0 +1,40 @@
+"""The built-in kernels, phrases and word lists. All are plain English and belong to no domain."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from promptaste.schemas.recipe import Grammar, KernelSettings, Phrase
+from promptaste.schemas.triplets import Polarity
+
+_FILES = {"paper": ("paper",), "extended": ("extended", "phrases", "opinion_free")}
+
+
+@cache
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__name__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def word_list(name: str) -> frozenset[str]:
+    return frozenset(_read("words")[name].split())
+
+
+@cache
+def opinion_words(kind: str) -> dict[str, Polarity]:
+    """Words that have the same polarity in any domain, by part of speech and construction."""
+    return {word: polarity for polarity, words in _read("words")["opinions"][kind].items() for word in words.split()}
+
+
+def with_sets(settings: KernelSettings) -> KernelSettings:
+    """The settings with the sets that they name written out, before their own kernels and phrases. Word lists are phrases too."""
+    lists = _read("words")
+    phrases: dict[str, Phrase] = {name: tuple(words.split()) for name, words in lists.items() if name != "opinions"}
+    for kind, by_polarity in lists["opinions"].items():
+        phrases[kind] = {polarity: tuple(words.split()) for polarity, words in by_polarity.items()}
+    parts = [*(Grammar.model_validate(_read(file)) for name in settings.sets for file in _FILES[name]), settings]
+    for part in parts:
+        phrases |= part.phrases
+    kernels = tuple(kernel for part in parts for kernel in part.kernels)
+    return settings.model_copy(update={"sets": (), "kernels": kernels, "phrases": phrases})

@@ -1,0 +1,58 @@
+"""ONNX graphs, traced from the one definition of each model and quantised for processors.
+
+A graph reads one text at a time, so the scales of dynamic quantisation depend on that text alone.
+"""
+
+import logging
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+
+from promptaste import hub
+from promptaste.parser.inputs import Inputs
+from promptaste.parser.network import Network
+
+
+def export_parser(network: Network, path: Path, int8: bool) -> None:
+    example = network.tensors([["The", "tracer", "reads", "this", "unremarkable", "sentence", "."]])
+    _export(network.parser, dict(zip(Inputs._fields, example)), path, ["MatMul"] if int8 else [])
+
+
+class _MeanPooled(torch.nn.Module):
+    def __init__(self, encoder: Any) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        return self.encoder(input_ids=tokens).last_hidden_state.mean(1)
+
+
+def export_sentence_encoder(name: str, path: Path, tokenizer_path: Path) -> None:
+    tokenizer = hub.pretrained("AutoTokenizer", name)
+    tokenizer_path.write_text(tokenizer.backend_tokenizer.to_str(), encoding="utf-8")
+    encoder = _MeanPooled(hub.pretrained("AutoModel", name, dtype=torch.float32))
+    _export(encoder, {"tokens": torch.tensor([tokenizer.encode("a few words")])}, path, ["MatMul", "Gather"])
+
+
+def _export(module: torch.nn.Module, inputs: dict[str, torch.Tensor], path: Path, quantised: list[str]) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch, warnings.catch_warnings(action="ignore"):
+        traced = Path(scratch) / "float.onnx" if quantised else path
+        torch.onnx.export(
+            module.eval(),
+            tuple(inputs.values()),
+            traced,
+            input_names=list(inputs),
+            dynamic_axes={name: {1: "words" if name == "words" else "tokens"} for name in inputs},
+            dynamo=False,  # Tracing takes two seconds, and torch.export many times as long.
+        )
+        if quantised:
+            logging.disable(logging.WARNING)  # The quantiser gives advice through the root logger.
+            try:
+                # Seven-bit weights cannot saturate the 16-bit sums of processors without VNNI.
+                quantize_dynamic(traced, path, quantised, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+            finally:
+                logging.disable(logging.NOTSET)

@@ -1,0 +1,100 @@
+"""A parser with its vocabulary: started from pretrained parts, saved, and loaded again."""
+
+import csv
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+
+from promptaste import hub
+from promptaste.parser.inputs import Vocabulary, token_batches
+from promptaste.parser.model import Parser
+from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.graph import ANCHORS
+from promptaste.schemas.recipe import ParserSettings
+
+WEIGHTS_FILE = "model.safetensors"
+PARSER_FILE = "parser.json"
+BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}
+
+
+@dataclass
+class Network:
+    parser: Parser
+    vocabulary: Vocabulary
+
+    @classmethod
+    def pretrained(cls, settings: ParserSettings, device: torch.device, seed: int) -> "Network":
+        torch.manual_seed(seed)
+        words, glove = _read_glove(Path(settings.glove)) if settings.glove else ([], None)
+        encoder = hub.pretrained("AutoModel", settings.encoder, dtype=torch.float32)
+        tokenizer = hub.pretrained("AutoTokenizer", settings.encoder).backend_tokenizer
+        return cls(Parser(_without_pooler(encoder), settings, glove).to(device), Vocabulary(tokenizer, words))
+
+    @classmethod
+    def load(cls, folder: Path, device: torch.device) -> "Network":
+        from transformers import AutoConfig, AutoModel
+
+        saved = json.loads((folder / PARSER_FILE).read_text(encoding="utf-8"))
+        weights = load_file(folder / WEIGHTS_FILE)
+        encoder = _without_pooler(AutoModel.from_config(AutoConfig.for_model(**saved["encoder"])))
+        parser = Parser(encoder, ParserSettings.model_validate(saved["settings"]), weights.get("glove.weight"))
+        parser.load_state_dict(weights)
+        return cls(parser.to(device).eval(), Vocabulary.load(folder))
+
+    def save(self, folder: Path) -> None:
+        encoder = {k: v for k, v in self.parser.encoder.config.to_dict().items() if not k.startswith("_")}
+        saved = {"settings": self.parser.settings.model_dump(), "encoder": encoder}
+        (folder / PARSER_FILE).write_text(json.dumps(saved, indent=2), encoding="utf-8")
+        save_file({name: w.cpu().contiguous() for name, w in self.parser.state_dict().items()}, folder / WEIGHTS_FILE)
+        self.vocabulary.save(folder)
+
+    @property
+    def device(self) -> torch.device:
+        return self.parser.anchors.device
+
+    def tensors(self, sentences: Sequence[Sequence[str]]) -> list[torch.Tensor]:
+        return [torch.from_numpy(array).to(self.device) for array in self.vocabulary.inputs(sentences)]
+
+    @torch.inference_mode()
+    def predict(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        """Each sentence's edge probabilities `[labels, nodes, nodes]`."""
+        self.parser.eval()
+        lengths = [self.vocabulary.length(sentence) for sentence in sentences]
+        found: dict[int, np.ndarray] = {}
+        for batch in token_batches(lengths, range(len(sentences)), BATCH_TOKENS.get(self.device.type, 2048)):
+            found.update(zip(batch, self._predict_batch([sentences[i] for i in batch])))
+        return [found[i] for i in range(len(sentences))]
+
+    def _predict_batch(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        try:
+            probabilities = self.parser(*self.tensors(sentences)).cpu().numpy()
+        except torch.OutOfMemoryError:
+            if len(sentences) == 1:
+                raise
+        else:
+            return [p[:, : ANCHORS + len(s), : ANCHORS + len(s)] for p, s in zip(probabilities, sentences)]
+        half = len(sentences) // 2
+        return self._predict_batch(sentences[:half]) + self._predict_batch(sentences[half:])
+
+
+def _without_pooler(encoder: torch.nn.Module) -> torch.nn.Module:
+    if getattr(encoder, "pooler", None) is not None:
+        encoder.register_module("pooler", None)
+    return encoder
+
+
+def _read_glove(path: Path) -> tuple[list[str], torch.Tensor]:
+    """The words, and their vectors after two zero rows: for padding and for unknown words."""
+    import pandas as pd
+
+    try:
+        table = pd.read_csv(path, sep=" ", header=None, index_col=0, dtype={0: str}, quoting=csv.QUOTE_NONE, na_filter=False)
+        vectors = torch.tensor(table.to_numpy(np.float32))
+    except (OSError, ValueError) as error:
+        raise PromptasteError(f"Cannot read GloVe vectors from {path}: {error}") from error
+    return list(table.index), torch.nn.functional.pad(vectors, (0, 0, 2, 0))

@@ -1,0 +1,89 @@
+"""From a trained network to a model folder that is complete in itself."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from promptaste.evaluation.scores import match
+from promptaste.extraction.folder import CARD_FILE, open_model
+from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime
+from promptaste.files import sha256
+from promptaste.markdown import table
+from promptaste.parser.export import export_parser, export_sentence_encoder
+from promptaste.parser.network import Network
+from promptaste.parser.training import predict_triplets
+from promptaste.report.embedding import TOPICS_ONNX, TOPICS_TOKENIZER
+from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.model import MODEL_FILE, ModelInfo
+from promptaste.schemas.triplets import Example, Triplet
+
+THRESHOLDS = (0.3, 0.35, 0.4, 0.45, 0.5)
+MIN_AGREEMENT = 97.0
+MARGIN = 0.05
+"""A triplet this near the threshold may fall on either side of it without the two models disagreeing."""
+
+
+def package(
+    network: Network, held_out: Sequence[Example], folder: Path, topic_encoder: str, origin: Mapping[str, object], sources: Mapping[str, str]
+) -> float:
+    """Returns how far the exported model agrees with the network, in percent. `sources` are revisions by model."""
+    predictions = predict_triplets(network, held_out, THRESHOLDS[0] - MARGIN)
+    threshold = max(THRESHOLDS, key=lambda limit: match(held_out, _above(predictions, limit)).f1)
+    network.save(folder)
+    for int8 in (True, False):
+        export_parser(network, folder / ONNX_FILE, int8)
+        agreement = _agreement(predictions, predict_triplets(OnnxRuntime(folder), held_out, threshold - MARGIN), threshold)
+        if agreement >= MIN_AGREEMENT:
+            break
+    else:
+        raise PromptasteError(f"The exported model agrees with the trained one on only {agreement:.0f}% of triplets.")
+    export_sentence_encoder(topic_encoder, folder / TOPICS_ONNX, folder / TOPICS_TOKENIZER)
+    files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
+    info = ModelInfo.model_validate(
+        {"id": files[ONNX_FILE][:12], "threshold": threshold, "int8": int8, "files": files, **origin}
+    )
+    (folder / MODEL_FILE).write_text(info.model_dump_json(indent=2), encoding="utf-8")
+    (folder / CARD_FILE).write_text(_card(info, sources), encoding="utf-8")
+    open_model(folder).extract(example.text for example in held_out[:10])
+    return agreement
+
+
+def _above(predictions: Sequence[Sequence[Triplet]], threshold: float) -> list[list[Triplet]]:
+    return [[triplet for triplet in triplets if triplet.score >= threshold] for triplets in predictions]
+
+
+def _agreement(first: Sequence[Sequence[Triplet]], second: Sequence[Sequence[Triplet]], threshold: float) -> float:
+    def keys(predictions: Sequence[Sequence[Triplet]], limit: float) -> set[object]:
+        return {(i, t.aspect, t.opinion, t.polarity) for i, row in enumerate(_above(predictions, limit)) for t in row}
+
+    kept = keys(first, threshold) | keys(second, threshold)
+    shared = kept & keys(first, threshold - MARGIN) & keys(second, threshold - MARGIN)
+    return 100 * len(shared) / len(kept) if kept else 100.0
+
+
+def _card(info: ModelInfo, sources: Mapping[str, str]) -> str:
+    labels = "No human labels were used."
+    if info.labelled_texts:
+        labels = f"Labels were used: it was fine-tuned on {info.labelled_texts} texts with labels that the user supplied."
+    facts = {
+        "Domains": ", ".join(info.domains),
+        "Recipe": info.recipe,
+        "Seed": str(info.seed),
+        "Threshold, chosen on held-out training data": info.threshold,
+        "Exported graph": "int8" if info.int8 else "float32",
+        "Format": info.format,
+    }
+    return f"""# PromptASTE model {info.id}
+
+It extracts (aspect, opinion, polarity) triplets from English reviews, where both aspect and opinion are stated.
+It was trained on model-labelled data. {labels}
+
+Its accuracy on your reviews is unknown until you run `promptaste evaluate` with gold labels.
+
+{table(["Setting", "Value"], facts.items())}
+
+## Made from
+
+The licences of these models and files apply to it.
+
+{table(["Source", "Revision"], sources.items())}
+"""

@@ -1,0 +1,79 @@
+"""Predictions at a mask, from any Hugging Face masked language model."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+
+from promptaste import hub
+from promptaste.schemas.errors import PromptasteError
+
+Prompt = tuple[int, ...]
+"""Token ids with at least one mask. Predictions are for the first."""
+
+BATCH_TOKENS = {"cpu": 1536, "cuda": 32768}
+
+
+class MaskedLM:
+    def __init__(self, name: str, device: torch.device) -> None:
+        self.device = device
+        self.tokenizer = hub.pretrained("AutoTokenizer", name)
+        self.model = hub.language_model("AutoModelForMaskedLM", name, device)
+        self.mask: int = self.tokenizer.mask_token_id
+        if self.mask is None:
+            raise PromptasteError(f"The model {name!r} is no masked language model: it has no mask token.")
+        self._start, _, self._end = self.tokenizer.encode(self.tokenizer.mask_token)
+
+    def encode(self, text: str) -> list[int]:
+        return self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self.tokenizer.decode(list(ids)).strip()
+
+    def prompt(self, before: str, masks: int, after: str) -> Prompt:
+        # The space before a word belongs to that word's token.
+        return (self._start, *self.encode(before.rstrip()), *[self.mask] * masks, *self.encode(after), self._end)
+
+    def fill(self, prompt: Prompt, tokens: Sequence[int]) -> Prompt:
+        at = prompt.index(self.mask)
+        return (*prompt[:at], *tokens, *prompt[at + len(tokens) :])
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """Each token as it reads after another word: with a leading space if it starts a word."""
+        word = self.encode("a")
+        texts = self.tokenizer.batch_decode([[*word, i] for i in range(len(self.tokenizer))])
+        special = set(self.tokenizer.all_special_ids)
+        pieces = ["" if i in special else text[1:] for i, text in enumerate(texts)]
+        return pieces + [""] * (self.model.config.vocab_size - len(pieces))
+
+    @torch.inference_mode()
+    def scan(self, prompts: Sequence[Prompt]) -> Iterator[tuple[list[Prompt], torch.Tensor]]:
+        """Each distinct prompt once, in batches of one length, with log probabilities `[batch, vocabulary]`."""
+        by_length = defaultdict(list)
+        for prompt in dict.fromkeys(prompts):
+            by_length[len(prompt)].append(prompt)
+        for length, group in by_length.items():
+            size = max(1, BATCH_TOKENS.get(self.device.type, 1536) // length)
+            for start in range(0, len(group), size):
+                batch = group[start : start + size]
+                yield batch, self._at_first_mask(torch.tensor(batch, device=self.device))
+
+    def _at_first_mask(self, ids: torch.Tensor) -> torch.Tensor:
+        rows, columns = torch.arange(len(ids), device=self.device), (ids == self.mask).int().argmax(1)
+
+        def keep_mask_only(_module: torch.nn.Module, _inputs: Any, output: Any) -> None:
+            output.last_hidden_state = output.last_hidden_state[rows, columns, None]
+
+        # Heads differ by architecture, but all read the base model's output: cut that, and they run on one position.
+        with self.model.base_model.register_forward_hook(keep_mask_only), hub.mixed_precision(self.device):
+            return self.model(input_ids=ids).logits[:, 0].float().log_softmax(-1)
+
+    def probe(self, prompts: Sequence[Prompt], tokens: Sequence[int]) -> torch.Tensor:
+        """Log probabilities `[prompts, tokens]` of the same few tokens under each prompt."""
+        found = {}
+        for batch, log_probs in self.scan(prompts):
+            found.update(zip(batch, log_probs[:, list(tokens)].cpu()))
+        return torch.stack([found[prompt] for prompt in prompts]) if prompts else torch.empty(0, len(tokens))

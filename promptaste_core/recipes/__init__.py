@@ -1,0 +1,71 @@
+"""Reading recipes. A recipe names the one that it `extends` and states only what differs."""
+
+import tomllib
+from difflib import get_close_matches
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from promptaste import kernels
+from promptaste.prompting.kernel_filling import check_grammar
+from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.recipe import Recipe
+
+BUILT_IN = ("smoke", "default", "large", "paper-cpu", "paper")
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def load_recipe(name: str | Path) -> Recipe:
+    """A built-in recipe, or a TOML file, which extends `default` unless it says otherwise."""
+    recipe = validated(Recipe, _settings(str(name), ()) | {"name": Path(name).stem}, f"The recipe {name}")
+    check_grammar(kernels.with_sets(recipe.kernels), recipe.opinions.prompts)
+    return recipe
+
+
+def vary(recipe: Recipe, **changes: Any) -> Recipe:
+    """A recipe with some settings changed, as in `vary(recipe, opinions={"contrast": 0})`."""
+    return validated(Recipe, _merged(recipe.model_dump(), changes), f"The recipe {recipe.name}")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise PromptasteError(f"Cannot read {path} as TOML in UTF-8: {error}") from error
+
+
+def validated(model: type[Model], values: dict[str, Any], source: str) -> Model:
+    """`values` as a `model`, or one line about the first thing wrong with them."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    where = ".".join(map(str, problem["loc"]))
+    if problem["type"] != "extra_forbidden":
+        raise PromptasteError(f"{source}: {where}: {problem['msg']}.")
+    schema = model.model_json_schema()
+    keys = {key for part in (schema, *schema.get("$defs", {}).values()) for key in part.get("properties", ())}
+    close = get_close_matches(str(problem["loc"][-1]), keys - {str(problem["loc"][-1])}, n=1)
+    raise PromptasteError(f"{source} has an unknown key, {where}." + (f" Did you mean {close[0]}?" if close else ""))
+
+
+def _settings(name: str, children: tuple[Path, ...]) -> dict[str, Any]:
+    path = Path(str(files(__name__) / f"{name}.toml")) if name in BUILT_IN else Path(name).resolve()
+    if not path.is_file():
+        raise PromptasteError(f"The recipe {name!r} is neither a file nor one of {', '.join(BUILT_IN)}.")
+    if path in children:
+        raise PromptasteError(f"The recipe {name} extends itself.")
+    settings = read_toml(path)
+    parent = settings.pop("extends", None if name in BUILT_IN else "default")
+    if parent is None:
+        return settings
+    return _merged(_settings(parent if parent in BUILT_IN else str(path.parent / str(parent)), (*children, path)), settings)
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _merged(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
+        for key, value in changes.items()
+    }

@@ -1,0 +1,86 @@
+"""Extraction over a whole file, in shards, with every row accounted for."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from promptaste import progress
+from promptaste.extraction.extractor import Extractor
+from promptaste.reviews.memory import RememberingExtractor
+from promptaste.reviews.reader import Review, ReviewFile
+from promptaste.schemas.triplets import Result
+
+SHARD_ROWS = 256
+SHARD_CHARACTERS = 200_000
+"""A few seconds of work, which is the most that a kill can lose."""
+
+
+class Row(NamedTuple):
+    review: Review
+    results: dict[str, Result]
+    """By text column."""
+
+    @property
+    def status(self) -> str:
+        statuses = {result.status for result in self.results.values()}
+        if "extracted" in statuses:
+            return "extracted"
+        return "skipped" if self.review.fault or "skipped" in statuses else "empty"
+
+    @property
+    def reason(self) -> str | None:
+        """Why the row is empty or skipped, or why one of its texts was skipped."""
+        statuses = ("skipped", "empty") if self.status == "empty" else ("skipped",)
+        return self.review.fault or next((r.reason for r in self.results.values() if r.status in statuses), None)
+
+    @property
+    def english(self) -> bool:
+        return all(result.english for result in self.results.values())
+
+
+@dataclass
+class Account:
+    statuses: Counter[str] = field(default_factory=Counter)
+    reasons: Counter[str] = field(default_factory=Counter)
+    triplets: int = 0
+    not_english: int = 0
+    computed: int = 0
+
+    def add(self, row: Row) -> None:
+        self.statuses[row.status] += 1
+        if row.reason:
+            self.reasons[f"{'in part skipped' if row.status == 'extracted' else row.status}: {row.reason}"] += 1
+        self.triplets += sum(len(result.triplets) for result in row.results.values())
+        self.not_english += not row.english
+
+    def __str__(self) -> str:
+        parts = " + ".join(f"{self.statuses[status]:,} {status}" for status in ("extracted", "empty", "skipped"))
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.reasons.most_common())
+        return f"{self.statuses.total():,} rows read = {parts}" + (f" ({reasons})." if reasons else ".")
+
+
+def extract_rows(extractor: Extractor, file: ReviewFile, account: Account) -> Iterator[Row]:
+    memory = RememberingExtractor(extractor)
+    progress.report("Extracting", 0, file.row_count)
+    for shard in shards(file):
+        results = iter(memory.extract([text for review in shard for text in review.texts.values()]))
+        account.computed = memory.computed
+        for review in shard:
+            row = Row(review, {column: next(results) for column in review.texts})
+            account.add(row)
+            yield row
+        progress.report("Extracting", shard[-1].row, file.row_count)
+
+
+def shards(reviews: Iterable[Review]) -> Iterator[list[Review]]:
+    shard: list[Review] = []
+    characters = 0
+    for review in reviews:
+        shard.append(review)
+        characters += sum(map(len, review.texts.values()))
+        if len(shard) == SHARD_ROWS or characters >= SHARD_CHARACTERS:
+            yield shard
+            shard, characters = [], 0
+    if shard:
+        yield shard

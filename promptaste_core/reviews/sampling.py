@@ -1,0 +1,32 @@
+"""Seeded samples of a review file, in constant memory."""
+
+import heapq
+from collections import Counter
+
+from promptaste import seeds
+from promptaste.extraction.screening import screen, seems_english
+from promptaste.prompting.sentences import sentences_of
+from promptaste.reviews.reader import ReviewFile
+from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.triplets import Example
+
+
+def sample_texts(file: ReviewFile, size: int, seed: int) -> list[tuple[int, str]]:
+    """Texts with their row numbers, in random order. What a model would find in them plays no part."""
+    texts = ((review.row, text) for review in file for text in review.texts.values() if not screen(text))
+    sample = heapq.nsmallest(size, texts, key=lambda pair: seeds.derive(seed, *pair))
+    if not sample:
+        raise PromptasteError(f"{file.path} has no text in {' or '.join(map(repr, file.text_columns))}.")
+    return sample
+
+
+def sample_sentences(file: ReviewFile, size: int, seed: int, drops: Counter[str]) -> list[Example]:
+    sentences: list[Example] = []
+    for _, text in sample_texts(file, size, seed):
+        if len(sentences) >= size:
+            break
+        if seems_english(text.encode(errors="replace").decode().split()):
+            sentences += sentences_of([text], "reviews", drops)
+        else:
+            drops["not English"] += 1
+    return sentences[:size]

@@ -1,0 +1,119 @@
+"""The content-addressed store. It alone decides whether a stage is done."""
+
+import hashlib
+import json
+import shutil
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from promptaste.files import sha256, write_text
+from promptaste.schemas.arrow import Row, read_rows, write_rows
+from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.manifest import STORE_FORMAT, Artifact, Manifest, Plan
+from promptaste.store.home import home
+
+MANIFEST_FILE = "manifest.json"
+ROWS_FILE = "rows.parquet"
+
+
+@dataclass
+class Output:
+    """Where a stage puts what it makes."""
+
+    folder: Path
+    scratch: Path
+    """Outlives a failed attempt, for checkpoints."""
+    counts: Counter[str] = field(default_factory=Counter)
+    drops: Counter[str] = field(default_factory=Counter)
+
+    def write(self, model: type[Row], rows: Iterable[Row]) -> None:
+        self.counts["rows"] = write_rows(self.folder / ROWS_FILE, model, rows)
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def key_of(plan: Plan) -> str:
+    """Inputs count by their content, so an input that was made again with the same result changes nothing."""
+    return _hash([plan.stage, plan.version, plan.settings, plan.revisions, [given.digest for given in plan.inputs]])
+
+
+def folder_of(artifact: Artifact) -> Path:
+    return _folder(artifact.stage, artifact.key)
+
+
+def _folder(stage: str, key: str) -> Path:
+    return home() / "artifacts" / stage / key
+
+
+def read_manifest(folder: Path) -> Manifest:
+    values = json.loads((folder / MANIFEST_FILE).read_bytes())
+    if values["format"] > STORE_FORMAT:
+        raise PromptasteError(f"{folder} was written by a newer PromptASTE. Upgrade, or set another PROMPTASTE_HOME.")
+    return Manifest.model_validate(values)
+
+
+def find(stage: str, key: str) -> Artifact | None:
+    """The artifact, if it is there and every file matches its checksum."""
+    folder = _folder(stage, key)
+    try:
+        files = read_manifest(folder).files
+        whole = all(sha256(folder / name) == checksum for name, checksum in files.items())
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    return Artifact(stage=stage, key=key, digest=_hash(files)) if whole else None
+
+
+def make(plan: Plan, build: Callable[[Output], None]) -> Artifact:
+    """Run `build` unless the artifact exists. The system releases the lock of a process that dies."""
+    key = key_of(plan)
+    target, work = _folder(plan.stage, key), home() / "work" / key
+    with FileLock(home() / "locks" / f"{key}.lock"):
+        if found := find(plan.stage, key):
+            return found
+        output, started = Output(work / "output", work), time.monotonic()
+        shutil.rmtree(output.folder, ignore_errors=True)
+        output.folder.mkdir(parents=True)
+        build(output)
+        manifest = Manifest(
+            plan=plan,
+            files={path.name: sha256(path) for path in sorted(output.folder.iterdir())},
+            counts=output.counts,
+            drops=output.drops,
+            created=datetime.now(UTC),
+            seconds=round(time.monotonic() - started, 2),
+        )
+        write_text(output.folder / MANIFEST_FILE, manifest.model_dump_json(indent=2))
+        shutil.rmtree(target, ignore_errors=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        output.folder.rename(target)
+        shutil.rmtree(work)
+    return Artifact(stage=plan.stage, key=key, digest=_hash(manifest.files))
+
+
+def rows(model: type[Row], *artifacts: Artifact) -> Iterator[Row]:
+    for artifact in artifacts:
+        yield from read_rows(folder_of(artifact) / ROWS_FILE, model)
+
+
+def lineage(*artifacts: Artifact) -> dict[str, Manifest]:
+    """The manifests, by key, of the artifacts and of all that went into them, inputs first."""
+    manifests: dict[str, Manifest] = {}
+
+    def visit(artifact: Artifact) -> None:
+        if artifact.key not in manifests and (folder_of(artifact) / MANIFEST_FILE).exists():
+            manifest = read_manifest(folder_of(artifact))
+            for given in manifest.plan.inputs:
+                visit(given)
+            manifests[artifact.key] = manifest
+
+    for artifact in artifacts:
+        visit(artifact)
+    return manifests

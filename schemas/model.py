@@ -1,0 +1,43 @@
+"""The description of a model folder, and of a domain's versions."""
+
+from datetime import datetime
+
+from promptaste.schemas.manifest import Artifact
+from promptaste.schemas.scores import Evaluation
+from promptaste.schemas.triplets import Record
+
+MODEL_FORMAT = 1
+MODEL_FILE = "promptaste.json"
+
+
+class ModelInfo(Record):
+    format: int = MODEL_FORMAT
+    id: str
+    """The start of the checksum of the graph that extracts. It names the model in reports."""
+    domains: tuple[str, ...]
+    recipe: str
+    seed: int
+    threshold: float
+    int8: bool
+    labelled_texts: int
+    """How many texts with the user's labels it was trained on."""
+    files: dict[str, str]
+    """Each file's SHA-256."""
+
+
+class Decision(Record):
+    promoted: bool
+    reasons: tuple[str, ...]
+
+
+class Version(Record):
+    """One build of a domain. It never changes, and its folder needs nothing else in the store."""
+
+    format: int = MODEL_FORMAT
+    number: int
+    created: datetime
+    info: ModelInfo
+    model: Artifact
+    data: Artifact
+    evaluations: tuple[Evaluation, ...]
+    decision: Decision

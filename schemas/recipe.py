@@ -1,0 +1,163 @@
+"""Recipes: one frozen settings object per stage, so that a cache key holds only what its stage reads."""
+
+from string import Formatter
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from promptaste.schemas.triplets import POLARITIES, Polarity, Record
+
+
+def _template(required: str, optional: str) -> AfterValidator:
+    def check(template: str) -> str:
+        fields = [name for _, name, _, _ in Formatter().parse(template) if name is not None]
+        if unknown := set(fields) - {*required.split(), *optional.split()}:
+            raise ValueError(f"unknown field {{{min(unknown)}}} in {template!r}")
+        if missing := [name for name in required.split() if fields.count(name) != 1]:
+            raise ValueError(f"{template!r} needs {{{missing[0]}}} exactly once")
+        return template
+
+    return AfterValidator(check)
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Phrase = tuple[str, ...] | dict[Polarity, tuple[str, ...]]
+"""Patterns to choose from: for any polarity, or for each."""
+
+
+class PromptingSettings(Record):
+    model: str
+    domain_prefix: Annotated[str, _template("", "domain")]
+    hints: Annotated[dict[Polarity, str], Field(min_length=len(POLARITIES))]
+
+
+class AspectSettings(Record):
+    prompts: Annotated[tuple[Annotated[str, _template("mask", "hint")], ...], Field(min_length=1)]
+    beam: PositiveInt
+    max_tokens: PositiveInt
+    temperature: PositiveFloat
+    keep: PositiveInt
+    seeds: tuple[Annotated[str, Field(pattern=r"\w")], ...] = ()
+
+
+class OpinionSettings(Record):
+    prompts: dict[str, Annotated[str, _template("mask", "aspect hint")]]
+    beam: PositiveInt
+    max_tokens: PositiveInt
+    contrast: NonNegativeFloat
+    aspects: PositiveInt
+    """How many of the likeliest aspects get prompts of their own. The others borrow their opinions."""
+
+
+class Kernel(Record):
+    name: str
+    pattern: str
+    polarities: Annotated[tuple[Polarity, ...], Field(min_length=1)] = POLARITIES
+    weight: PositiveFloat = 1.0
+    temperature: PositiveFloat = 1.5
+
+
+class Grammar(Record):
+    kernels: tuple[Kernel, ...] = ()
+    phrases: dict[str, Phrase] = Field(default_factory=dict)
+
+
+class KernelSettings(Grammar):
+    sets: tuple[Literal["paper", "extended"], ...]
+    sentences: NonNegativeInt
+    opinion_free: NonNegativeInt = 0
+    polarity_weights: Annotated[dict[Polarity, PositiveFloat], Field(min_length=len(POLARITIES))]
+    restyle: Share = 0.0
+    """The share of sentences put in upper or lower case, or stripped of punctuation."""
+
+
+class ContextSettings(Record):
+    model: str
+    prefixed: NonNegativeInt
+    merged: NonNegativeInt
+    postfix: bool = False
+    max_masks: PositiveInt
+    temperature: PositiveFloat
+    top_k: PositiveInt
+    shard_size: PositiveInt = 250
+
+
+class DraftSettings(Record):
+    model: str
+    drafts: NonNegativeInt
+    prompts: Annotated[tuple[Annotated[str, _template("", "domain")], ...], Field(min_length=1)]
+    openings: Annotated[tuple[Annotated[str, _template("", "aspect")], ...], Field(min_length=1)]
+    tokens: PositiveInt
+    temperature: PositiveFloat
+    shard_size: PositiveInt = 200
+
+
+class AnnotationSettings(Record):
+    model: str
+    review_sentences: PositiveInt
+
+
+class ParserSettings(Record):
+    encoder: str
+    last_layers: PositiveInt
+    projection: NonNegativeInt
+    glove: str = ""
+    lstm_layers: NonNegativeInt
+    lstm_size: PositiveInt
+    edge_size: PositiveInt
+    label_size: PositiveInt
+    second_order_size: PositiveInt
+    iterations: NonNegativeInt
+    attention_heads: NonNegativeInt
+    lstm_dropout: Share
+    edge_dropout: Share
+    label_dropout: Share
+
+    @model_validator(mode="after")
+    def _heads_divide_sizes(self) -> Self:
+        for size in (self.edge_size, self.label_size, self.second_order_size):
+            if self.attention_heads and size % self.attention_heads:
+                raise ValueError(f"{self.attention_heads} attention heads do not divide the size {size}")
+        return self
+
+
+class TrainingSettings(Record):
+    epochs: PositiveInt
+    patience: PositiveInt
+    batch_tokens: PositiveInt
+    learning_rate: PositiveFloat
+    encoder_learning_rate: NonNegativeFloat
+    weight_decay: NonNegativeFloat
+    label_weight: Share
+    held_out: Annotated[float, Field(gt=0, lt=1)]
+
+
+class SelfTrainingSettings(Record):
+    rounds: NonNegativeInt = 0
+
+
+class Recipe(Record):
+    name: str
+    pipeline: str
+    """The spaCy pipeline, by name or folder."""
+    verify: bool
+    topic_encoder: str
+    prompting: PromptingSettings
+    aspects: AspectSettings
+    opinions: OpinionSettings
+    kernels: KernelSettings
+    context: ContextSettings
+    drafting: DraftSettings
+    annotation: AnnotationSettings
+    parser: ParserSettings
+    training: TrainingSettings
+    fine_tuning: TrainingSettings
+    self_training: SelfTrainingSettings

@@ -1,0 +1,95 @@
+"""Spans, triplets, and the texts that carry them."""
+
+from typing import Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Polarity = Literal["POS", "NEG", "NEU"]
+POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
+OPPOSITE: dict[Polarity, Polarity] = {"POS": "NEG", "NEG": "POS", "NEU": "NEU"}
+TRIPLET_COLUMNS = {
+    "aspect": str,
+    "opinion": str,
+    "polarity": str,
+    "score": float,
+    "aspect_start": int,
+    "aspect_end": int,
+    "opinion_start": int,
+    "opinion_end": int,
+}
+"""A triplet as one row of a table."""
+
+
+class Record(BaseModel):
+    """An immutable value that refuses unknown fields."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Span(Record):
+    """The characters `start` to `end` (exclusive) of a text."""
+
+    text: str
+    start: int = Field(ge=0)
+    end: int
+
+    @classmethod
+    def of(cls, text: str, start: int, end: int) -> "Span":
+        return cls(text=text[start:end], start=start, end=end)
+
+    def shifted(self, offset: int) -> "Span":
+        return Span(text=self.text, start=self.start + offset, end=self.end + offset)
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+class Triplet(Record):
+    aspect: Span
+    opinion: Span
+    polarity: Polarity
+    score: float = Field(default=1.0, ge=0, le=1)
+
+    def shifted(self, offset: int) -> "Triplet":
+        return self.model_copy(update={"aspect": self.aspect.shifted(offset), "opinion": self.opinion.shifted(offset)})
+
+    def overlaps(self, other: "Triplet") -> bool:
+        return self.aspect.overlaps(other.aspect) and self.opinion.overlaps(other.opinion)
+
+    def flat(self) -> tuple[str, str, str, float, int, int, int, int]:
+        """The values of `TRIPLET_COLUMNS`."""
+        aspect, opinion = self.aspect, self.opinion
+        return aspect.text, opinion.text, self.polarity, self.score, aspect.start, aspect.end, opinion.start, opinion.end
+
+
+class Example(Record):
+    """One labelled text: a row of a data set or of a gold file."""
+
+    text: str
+    triplets: tuple[Triplet, ...] = ()
+    unsure: tuple[Span, ...] = ()
+    """Words that may or may not be opinions. Training neither rewards nor punishes their edges."""
+    stage: str = ""
+    """The stage that made the row."""
+    kernels: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _spans_are_slices(self) -> Self:
+        for span in (*(s for t in self.triplets for s in (t.aspect, t.opinion)), *self.unsure):
+            if not span.start < span.end <= len(self.text):
+                raise ValueError(f"span {span.start}:{span.end} is not within a text of {len(self.text)} characters")
+            if (found := self.text[span.start : span.end]) != span.text:
+                raise ValueError(f"span {span.start}:{span.end} should read {span.text!r}, but reads {found!r}")
+        return self
+
+
+class Result(Record):
+    """What an extractor found in one text."""
+
+    text: str
+    triplets: tuple[Triplet, ...] = ()
+    status: Literal["extracted", "empty", "skipped"] = "extracted"
+    reason: str | None = None
+    """Why the text is empty or was skipped."""
+    english: bool = True
+    """False if the text seems to be in another language, which makes its triplets unreliable."""

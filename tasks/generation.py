@@ -1,0 +1,128 @@
+"""The stages that make a data set. Each imports its algorithm when it runs, so that a cached build loads none."""
+
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+
+from promptaste.data_set import Statistics
+from promptaste.prompting.kernel_filling import KernelFiller, fill_sentences
+from promptaste.prompting.lexicon import Lexicon, aspect_texts
+from promptaste.prompting.sentences import distinct, sentences_of
+from promptaste.schemas.lexicon import Aspect, Draft, Opinion
+from promptaste.schemas.manifest import Artifact
+from promptaste.schemas.recipe import (
+    AspectSettings,
+    ContextSettings,
+    DraftSettings,
+    KernelSettings,
+    OpinionSettings,
+    PromptingSettings,
+)
+from promptaste.schemas.triplets import Example
+from promptaste.store.artifacts import Output, lineage, rows
+from promptaste.store.versions import DATA_CARD_FILE
+from promptaste.tasks import models
+from promptaste.tasks.stage import stage
+
+JUDGE_ASPECTS = 20
+
+
+@stage(version=1, on_gpu=True)
+def aspect_prompting(out: Output, domain: str, prompting: PromptingSettings, settings: AspectSettings) -> None:
+    from promptaste.prompting.aspects import prompt_aspects
+
+    out.write(Aspect, prompt_aspects(models.masked_lm(prompting.model), domain, prompting, settings, out.drops))
+
+
+@stage(version=1, on_gpu=True)
+def opinion_prompting(
+    out: Output, domain: str, aspects: Artifact, prompting: PromptingSettings, settings: OpinionSettings
+) -> None:
+    from promptaste.prompting.opinions import prompt_opinions
+
+    lm, texts = models.masked_lm(prompting.model), aspect_texts(rows(Aspect, aspects))
+    out.write(Opinion, prompt_opinions(lm, domain, texts, prompting, settings, out.drops))
+
+
+@stage(version=1, on_gpu=True)
+def opinion_verification(out: Output, aspects: Artifact, opinions: Artifact, model: str) -> None:
+    from promptaste.prompting.verification import verify_opinions
+
+    judge = models.judge(model, aspect_texts(rows(Aspect, aspects))[:JUDGE_ASPECTS])
+    out.write(Opinion, verify_opinions(judge, list(rows(Opinion, opinions)), out.drops))
+
+
+@stage(version=1, on_gpu=True)
+def drafting(out: Output, domain: str, aspects: Artifact, settings: DraftSettings, seed: int) -> None:
+    from promptaste.prompting.drafting import draft_reviews
+
+    out.write(Draft, draft_reviews(models.causal_lm(settings.model), domain, list(rows(Aspect, aspects)), settings, seed))
+
+
+@stage(version=1)
+def review_sampling(out: Output, file: Path, text_columns: tuple[str, ...], sentences: int, seed: int) -> None:
+    from promptaste.reviews.reader import ReviewFile
+    from promptaste.reviews.sampling import sample_sentences
+
+    out.write(Example, sample_sentences(ReviewFile(file, text_columns), sentences, seed, out.drops))
+
+
+@stage(version=1, on_gpu=True)
+def annotation(
+    out: Output, domain: str, aspects: Artifact, drafts: list[Artifact], reviews: list[Artifact], model: str, pipeline: str
+) -> None:
+    from promptaste.annotation.annotator import Annotator
+
+    drafted = sentences_of((draft.text for draft in rows(Draft, *drafts)), "drafting", out.drops)
+    sentences = list(distinct(chain(rows(Example, *reviews), drafted), out.drops))
+    judge = models.judge(model, aspect_texts(rows(Aspect, aspects))[:JUDGE_ASPECTS])
+    out.write(Example, Annotator(judge, domain, pipeline).annotate(sentences))
+
+
+def _filler(domain: str, lexicon: list[Artifact], kernels: KernelSettings, seed: int) -> KernelFiller:
+    """`lexicon` holds the aspects, the opinions, and then any annotated text."""
+    aspects, opinions, *annotated = lexicon
+    words = Lexicon(list(rows(Aspect, aspects)), list(rows(Opinion, opinions)), rows(Example, *annotated))
+    return KernelFiller(kernels, words, domain, seed)
+
+
+@stage(version=1)
+def kernel_filling(out: Output, domain: str, lexicon: list[Artifact], kernels: KernelSettings, seed: int) -> None:
+    out.write(Example, fill_sentences(_filler(domain, lexicon, kernels, seed), kernels, out.drops))
+
+
+@stage(version=1, on_gpu=True)
+def prefix_filling(
+    out: Output, domain: str, lexicon: list[Artifact], kernels: KernelSettings, settings: ContextSettings, seed: int
+) -> None:
+    from promptaste.prompting import context
+
+    spans = _filler(domain, lexicon, kernels, seed).spans(settings.prefixed, out.drops)
+    out.write(Example, context.prefix_filling(models.masked_lm(settings.model), spans, settings, seed))
+
+
+@stage(version=1, on_gpu=True)
+def kernel_merging(
+    out: Output, domain: str, lexicon: list[Artifact], kernels: KernelSettings, settings: ContextSettings, seed: int
+) -> None:
+    from promptaste.prompting import context
+
+    spans = _filler(domain, lexicon, kernels, seed).spans(2 * settings.merged, out.drops)
+    out.write(Example, context.kernel_merging(models.masked_lm(settings.model), spans, settings, seed))
+
+
+@stage(version=1)
+def context_verification(out: Output, examples: list[Artifact], pipeline: str) -> None:
+    from promptaste.prompting.verification import verify_contexts
+
+    out.write(Example, verify_contexts(list(rows(Example, *examples)), pipeline, out.drops))
+
+
+@stage(version=1)
+def assembly(out: Output, domain: str, parts: list[Artifact]) -> None:
+    statistics = Statistics()
+    out.write(Example, statistics.counting(distinct(rows(Example, *parts), out.drops)))
+    drops = Counter({("assembly", reason): count for reason, count in out.drops.items()})
+    for manifest in lineage(*parts).values():
+        drops.update({(manifest.plan.stage, reason): count for reason, count in manifest.drops.items()})
+    (out.folder / DATA_CARD_FILE).write_text(statistics.card(domain, drops), encoding="utf-8")

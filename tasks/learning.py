@@ -1,0 +1,105 @@
+"""The stages from a data set to a scored model."""
+
+import json
+import random
+from pathlib import Path
+
+from promptaste.schemas.graph import Graph
+from promptaste.schemas.manifest import Artifact
+from promptaste.schemas.recipe import ParserSettings, TrainingSettings
+from promptaste.schemas.scores import Evaluation
+from promptaste.schemas.triplets import Example
+from promptaste.store.artifacts import Output, folder_of, lineage, rows
+from promptaste.tasks import models
+from promptaste.tasks.stage import stage
+
+HISTORY_FILE = "history.json"
+EVALUATION_FILE = "evaluation.json"
+CALIBRATION_SENTENCES = 400
+
+
+@stage(version=1)
+def graph_annotation(out: Output, examples: list[Artifact], pipeline: str) -> None:
+    from promptaste.graph.annotation import annotate_graphs
+
+    out.write(Graph, annotate_graphs(list(rows(Example, *examples)), pipeline, out.drops))
+
+
+@stage(version=1, on_gpu=True)
+def training(
+    out: Output, graphs: list[Artifact], start: Artifact | ParserSettings, settings: TrainingSettings, seed: int
+) -> None:
+    """`start` is a trained network to go on with, or the settings of a new one."""
+    from promptaste.parser.network import Network
+    from promptaste.parser.training import train
+
+    models.release()
+    if isinstance(start, Artifact):
+        network = Network.load(folder_of(start), models.device())
+    else:
+        network = Network.pretrained(start, models.device(), seed)
+    history = train(network, list(rows(Graph, *graphs)), settings, seed, out.scratch)
+    network.save(out.folder)
+    out.counts.update({"steps": history.step, "resumed at step": history.resumed_at})
+    curve = {"loss": history.loss, "agreement": history.agreement}
+    (out.folder / HISTORY_FILE).write_text(json.dumps(curve), encoding="utf-8")
+
+
+@stage(version=1, on_gpu=True)
+def relabelling(out: Output, network: Artifact, annotated: Artifact) -> None:
+    from promptaste.annotation.relabelling import POSSIBLE, relabel
+    from promptaste.parser.network import Network
+    from promptaste.parser.training import predict_triplets
+
+    examples = list(rows(Example, annotated))
+    predictions = predict_triplets(Network.load(folder_of(network), models.device()), examples, POSSIBLE)
+    out.write(Example, (relabel(example, predicted, out.counts) for example, predicted in zip(examples, predictions)))
+
+
+@stage(version=1)
+def label_reading(out: Output, files: list[Path]) -> None:
+    from promptaste.evaluation.gold import read_gold
+    from promptaste.parser.labels import labelled_sentences
+
+    texts = [example for file in files for example in read_gold(file)]
+    out.counts["labelled texts"] = len(texts)
+    out.write(Example, labelled_sentences(texts, out.drops))
+
+
+@stage(version=1)
+def packaging(
+    out: Output,
+    network: Artifact,
+    graphs: list[Artifact],
+    held_out: float,
+    topic_encoder: str,
+    domains: tuple[str, ...],
+    recipe: str,
+    seed: int,
+) -> None:
+    from promptaste.hub import pick_device
+    from promptaste.parser.network import Network
+    from promptaste.parser.packaging import package
+    from promptaste.parser.training import hold_out
+
+    manifests = lineage(network).values()
+    labelled = sum(manifest.counts.get("labelled texts", 0) for manifest in manifests)
+    origin = {"domains": domains, "recipe": recipe, "seed": seed, "labelled_texts": labelled}
+    sources = {name: revision for manifest in manifests for name, revision in manifest.plan.revisions.items()}
+    examples = list(dict.fromkeys(graph.example for graph in hold_out(list(rows(Graph, *graphs)), held_out)[1]))
+    examples = random.Random(seed).sample(examples, min(len(examples), CALIBRATION_SENTENCES))
+    trained = Network.load(folder_of(network), pick_device("cpu"))
+    out.counts["export agreement"] = int(package(trained, examples, out.folder, topic_encoder, origin, sources))
+
+
+@stage(version=1)
+def evaluation(out: Output, model: Artifact, gold: Path, name: str) -> None:
+    from promptaste.evaluation.gold import score_model
+    from promptaste.extraction.folder import open_model
+
+    scores = score_model(open_model(folder_of(model)), gold, name)
+    (out.folder / EVALUATION_FILE).write_text(scores.model_dump_json(indent=2), encoding="utf-8")
+
+
+def read_evaluation(artifact: Artifact) -> Evaluation:
+    return Evaluation.model_validate_json((folder_of(artifact) / EVALUATION_FILE).read_bytes())

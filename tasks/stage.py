@@ -1,0 +1,157 @@
+"""What makes a function a cached Prefect task: artifact references in, an artifact reference out."""
+
+import inspect
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, get_type_hints
+
+from prefect import Task
+from prefect.artifacts import create_progress_artifact, update_progress_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.states import Completed, State
+from pydantic import BaseModel, create_model
+
+from promptaste import hub, progress, syntax
+from promptaste.files import sha256
+from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.manifest import Artifact, Plan
+from promptaste.store import artifacts
+
+P = ParamSpec("P")
+STAGES: dict[str, "Stage[...]"] = {}
+RETRY_SECONDS = [2.0, 10.0]
+PROGRESS_SECONDS = 3.0
+
+
+class Dispatcher(Protocol):
+    def __call__(self, stage: "Stage[...]", arguments: BaseModel, title: str) -> None:
+        """Have the artifact made somewhere else, and wait for it."""
+
+
+dispatcher: ContextVar[Dispatcher | None] = ContextVar("dispatcher", default=None)
+subject: ContextVar[str] = ContextVar("subject", default="")
+"""The domain, for the names of task runs."""
+
+
+def is_transient(_task: Any, _run: Any, state: State[Any]) -> bool:
+    return not isinstance(state.data, PromptasteError)
+
+
+class Stage(Generic[P]):
+    """The store decides what is cached. Prefect's own cache would vouch for files that are damaged or gone."""
+
+    def __init__(self, body: Callable[Concatenate[artifacts.Output, P], None], version: int, on_gpu: bool) -> None:
+        self.body, self.version, self.on_gpu = body, version, on_gpu
+        self.name = body.__name__.replace("_", "-")
+        hints = get_type_hints(body)
+        self._names = list(inspect.signature(body).parameters)[1:]
+        fields: dict[str, Any] = {name: (hints[name], ...) for name in self._names}
+        self.Arguments = create_model(body.__name__, **fields)
+        STAGES[self.name] = self
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Artifact:
+        return self._task(self.bind(*args, **kwargs), "")()
+
+    def bind(self, *args: P.args, **kwargs: P.kwargs) -> BaseModel:
+        return self.Arguments(**dict(zip(self._names, args)), **kwargs)
+
+    def map(self, shards: Sequence[BaseModel]) -> list[Artifact]:
+        """Shards run in turn in one process, and side by side on a pool."""
+        tasks = [self._task(arguments, f" {i}/{len(shards)}") for i, arguments in enumerate(shards, start=1)]
+        if dispatcher.get():
+            return [future.result() for future in [task.submit() for task in tasks]]
+        return [task() for task in progress.track(tasks, self.title)]
+
+    @property
+    def title(self) -> str:
+        return self.name.replace("-", " ").capitalize()
+
+    def plan(self, arguments: BaseModel) -> Plan:
+        """Artifacts count by content, files by checksum and models by revision. Other arguments are settings."""
+        inputs: list[Artifact] = []
+        settings, revisions = arguments.model_dump(mode="json"), {}
+        for name, value in arguments:
+            values = value if isinstance(value, list) else [value]
+            if values and isinstance(values[0], Artifact):
+                inputs += values
+                settings[name] = len(values)
+            elif values and isinstance(values[0], Path):
+                settings[name] = [path.suffix for path in values]
+                revisions |= {f"{name} {i}": sha256(path) for i, path in enumerate(values, start=1)}
+            else:
+                revisions |= revisions_of({name: settings[name]})
+        return Plan(stage=self.name, version=self.version, settings=settings, inputs=tuple(inputs), revisions=revisions)
+
+    def make(self, arguments: BaseModel, title: str) -> Artifact:
+        with progress_artifact(title):
+            return artifacts.make(self.plan(arguments), lambda out: self.body(out, **dict(arguments)))  # type: ignore[call-arg]
+
+    def _task(self, arguments: BaseModel, shard: str) -> "Task[[], Artifact]":
+        title = f"{subject.get()}: {self.name}{shard}"
+        dispatch = dispatcher.get() if self.on_gpu else None
+
+        def run() -> Any:
+            plan = self.plan(arguments)
+            key = artifacts.key_of(plan)
+            if found := artifacts.find(self.name, key):
+                return Completed(name="Cached", message="The store holds this artifact.", data=found)
+            if dispatch is None:
+                return self.make(arguments, title)
+            dispatch(self, arguments, title)
+            if found := artifacts.find(self.name, key):
+                return found
+            raise PromptasteError(f"{title} ran, but its artifact is not here. Workers must share one store and models.")
+
+        return Task(
+            run,
+            name=self.name,
+            task_run_name=lambda: title,
+            cache_policy=NO_CACHE,
+            persist_result=False,
+            retries=len(RETRY_SECONDS),
+            retry_delay_seconds=RETRY_SECONDS,
+            retry_condition_fn=is_transient,
+        )
+
+
+def stage(version: int, on_gpu: bool = False) -> Callable[[Callable[Concatenate[artifacts.Output, P], None]], Stage[P]]:
+    """Raise `version` with any change to code or word lists that changes the stage's output."""
+    return lambda body: Stage(body, version, on_gpu)
+
+
+def revisions_of(settings: dict[str, Any]) -> dict[str, str]:
+    """The models and files that settings name. One that cannot be had is an error."""
+    revisions = {}
+    for name, value in settings.items():
+        if isinstance(value, dict):
+            revisions |= revisions_of(value)
+        elif not isinstance(value, str) or not value:
+            continue
+        elif name in ("model", "encoder", "topic_encoder"):
+            revisions[value] = hub.revision(value)
+        elif name == "pipeline":
+            revisions[value] = sha256(syntax.locate(value) / "meta.json")
+        elif name == "glove":
+            if not Path(value).is_file():
+                raise PromptasteError(f"There are no GloVe vectors at {value}. Set parser.glove to a file, or to \"\".")
+            revisions[value] = sha256(Path(value))
+    return revisions
+
+
+@contextmanager
+def progress_artifact(title: str) -> Iterator[None]:
+    """Show the work's progress in the Prefect UI."""
+    artifact_id, shown_at = create_progress_artifact(0.0, description=title), time.monotonic()
+
+    def show(_description: str, done: int, total: int) -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at >= PROGRESS_SECONDS:
+            update_progress_artifact(artifact_id, 100 * done / max(total, 1))
+            shown_at = time.monotonic()
+
+    with progress.watched_by(show):
+        yield
+    update_progress_artifact(artifact_id, 100.0)
