@@ -2,5 +2,6 @@
 
 import promptaste.tasks  # noqa: F401 (it turns off telemetry, so it comes before Prefect)
 from promptaste.flows.building import build, generate
+from promptaste.flows.extracting import extract, report
 
-__all__ = ["build", "generate"]
+__all__ = ["build", "extract", "generate", "report"]

@@ -53,11 +53,7 @@ def _exit_with_parent(folder: str) -> None:
 async def _serve() -> None:
     import uvicorn
     from prefect.server.api.server import create_app
-    from prefect.server.database import provide_database_interface
 
-    database = provide_database_interface()
-    async with (await database.engine()).begin() as connection:
-        await connection.run_sync(database.Base.metadata.create_all)
     config = uvicorn.Config(create_app(ephemeral=True), log_level="critical")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         print(listener.getsockname()[1], flush=True)
@@ -69,7 +65,6 @@ if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, args=[scratch], daemon=True).start()
     os.environ.update(
         PREFECT_HOME=scratch,
-        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
         PREFECT_SERVER_ANALYTICS_ENABLED="false",
         DO_NOT_TRACK="1",

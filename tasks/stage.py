@@ -1,16 +1,18 @@
 """What makes a function a cached Prefect task: artifact references in, an artifact reference out."""
 
 import inspect
+import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, get_type_hints
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, cast, get_type_hints
 
 from prefect import Task
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.futures import wait
 from prefect.states import Completed, State
 from pydantic import BaseModel, create_model
 
@@ -24,6 +26,7 @@ P = ParamSpec("P")
 STAGES: dict[str, "Stage[...]"] = {}
 RETRY_SECONDS = [2.0, 10.0]
 PROGRESS_SECONDS = 3.0
+logger = logging.getLogger(__name__)
 
 
 class Dispatcher(Protocol):
@@ -53,21 +56,29 @@ class Stage(Generic[P]):
         STAGES[self.name] = self
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Artifact:
-        return self._task(self.bind(*args, **kwargs), "")()
+        return self.map([self.bind(*args, **kwargs)])[0]
 
     def bind(self, *args: P.args, **kwargs: P.kwargs) -> BaseModel:
         return self.Arguments(**dict(zip(self._names, args)), **kwargs)
 
     def map(self, shards: Sequence[BaseModel]) -> list[Artifact]:
         """Shards run in turn in one process, and side by side on a pool."""
-        tasks = [self._task(arguments, f" {i}/{len(shards)}") for i, arguments in enumerate(shards, start=1)]
-        if dispatcher.get():
-            return [future.result() for future in [task.submit() for task in tasks]]
-        return [task() for task in progress.track(tasks, self.title)]
-
-    @property
-    def title(self) -> str:
-        return self.name.replace("-", " ").capitalize()
+        started, several = time.monotonic(), len(shards) > 1
+        tasks = [self._task(shard, f" {i}/{len(shards)}" * several) for i, shard in enumerate(shards, start=1)]
+        if several and dispatcher.get():
+            futures = [task.submit() for task in tasks]
+            wait(futures)
+            states = [future.state for future in futures]
+        else:
+            states = []
+            for task in progress.track(tasks, self.name):
+                states.append(task(return_state=True))
+                states[-1].result()  # A failed shard stops the stage.
+        made = [cast(Artifact, state.result()) for state in states]
+        if states:
+            cached = all(state.name == "Cached" for state in states)
+            logger.info("%-22s %s", self.name, "Cached" if cached else f"Completed in {time.monotonic() - started:.0f} s")
+        return made
 
     def plan(self, arguments: BaseModel) -> Plan:
         """Artifacts count by content, files by checksum and models by revision. Other arguments are settings."""

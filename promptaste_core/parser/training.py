@@ -73,8 +73,6 @@ def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings,
     history = checkpoint.restore()
     while history.step < total and history.epochs_since_best < settings.patience:
         epoch, done = divmod(history.step, per_epoch)
-        if not done:
-            history.loss.append(0.0)
         network.parser.train()
         for batch in _shuffled_batches(lengths, settings.batch_tokens, seeds.derive(seed, epoch))[done:]:
             if history.step % per_epoch:
@@ -87,7 +85,7 @@ def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings,
             torch.nn.utils.clip_grad_norm_(network.parser.parameters(), 1.0, foreach=True)
             optimiser.step()
             optimiser.zero_grad()
-            history.loss[-1] += loss.item() / per_epoch
+            history.loss.append(round(loss.item(), 4))
             history.step += 1
             progress.report("Training", history.step, total)
         examples = [graph.example for graph in held_out]

@@ -97,10 +97,13 @@ class KernelFiller:
                 seen.add(example.text)
                 yield example
 
-    def fill(self, pattern: str, stage: str) -> Example:
+    def phrase(self, name: str, polarity: Polarity) -> str:
+        return self.fill(f"{{{name}}}", "", polarity).text
+
+    def fill(self, pattern: str, stage: str, polarity: Polarity | None = None) -> Example:
         self._pieces, self._groups, self._kernels = [], [], []
         try:
-            self._expand(parse(pattern), self._new_group(self._any_polarity(), 1.5))
+            self._expand(parse(pattern), self._new_group(polarity or self._any_polarity(), 1.5))
         except RecursionError:
             raise PromptasteError("A phrase or kernel of the recipe asks for itself without end.") from None
         text, offsets = _join(self._pieces)

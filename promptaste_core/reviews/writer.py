@@ -8,9 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from promptaste.files import atomic_path
+from promptaste.extraction.extractor import Extractor
+from promptaste.files import atomic_path, check_output
 from promptaste.reviews.reader import ReviewFile
-from promptaste.reviews.run import Row
+from promptaste.reviews.run import Account, Row, extract_rows
 from promptaste.schemas.triplets import TRIPLET_COLUMNS
 
 SUFFIXES = (".jsonl", ".csv", ".parquet")
@@ -19,11 +20,14 @@ _TABLE_COLUMNS = {"row": int, "text_column": str, **TRIPLET_COLUMNS, "english": 
 _FORMULA = re.compile(r"(?![-+]?\d+(?:[.,]\d+)*\Z)(?:[\t\r]|\s*[-+=@\uff0b\uff0d\uff1d\uff20])")
 
 
-def write_results(path: Path, file: ReviewFile, rows: Iterable[Row]) -> None:
+def write_results(extractor: Extractor, file: ReviewFile, path: Path) -> Account:
+    check_output(path, SUFFIXES, [file.path])
+    account = Account()
+    rows = extract_rows(extractor, file, account)
     if path.suffix.lower() == ".jsonl":
         with atomic_path(path) as partial, partial.open("w", encoding="ascii") as out:
             out.writelines(json_lines(file, rows))
-        return
+        return account
     columns = _TABLE_COLUMNS | dict.fromkeys(_carried(file.columns, _TABLE_COLUMNS).values(), str)
     cells = (
         [row.review.row, column, *triplet.flat(), result.english, *(_cell(row.review.values.get(c)) for c in file.columns)]
@@ -35,6 +39,7 @@ def write_results(path: Path, file: ReviewFile, rows: Iterable[Row]) -> None:
         write_csv(path, list(columns), cells)
     else:
         _write_parquet(path, columns, cells)
+    return account
 
 
 def json_lines(file: ReviewFile, rows: Iterable[Row]) -> Iterator[str]:

@@ -1,0 +1,33 @@
+"""The `promptaste` command. Each command imports what it needs, so that start-up is quick."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from promptaste.deployments import cli_factory, cli_reviews, cli_service
+
+app = typer.Typer(
+    help="Name a domain, get an extractor of (aspect, opinion, polarity) triplets, and report on your reviews.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (cli_factory, cli_reviews, cli_service):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    from promptaste.schemas.errors import PromptasteError
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    try:
+        app()
+    except BrokenPipeError:
+        os._exit(0)
+    except (PromptasteError, OSError) as error:
+        from promptaste.deployments.terminal import printable
+
+        sys.exit(f"Error: {printable(str(error))}")

@@ -1,0 +1,121 @@
+"""Commands that apply a model to reviews. None of them needs Prefect or torch."""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+import promptaste
+from promptaste.deployments.options import Input, Model, Seed, TextColumns, Threshold
+
+app = Typer()
+
+
+@contextmanager
+def _as_file(source: Path, suffix: str) -> Iterator[Path]:
+    """Readers pass over a file more than once, so standard input is spooled."""
+    if str(source) != "-":
+        yield source
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / f"stdin.{suffix}"
+        with path.open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        yield path
+
+
+@app.command()
+def extract(
+    model: Model,
+    source: Annotated[Path, Argument(metavar="INPUT", help="A review file, or - for standard input.")],
+    out: Annotated[Path | None, Option(help="A .jsonl, .csv or .parquet file. Default: JSON Lines on stdout.")] = None,
+    text_columns: TextColumns = None,
+    threshold: Threshold = None,
+    stdin_format: Annotated[Literal["txt", "csv", "tsv", "jsonl"], Option(help="What standard input holds.")] = "txt",
+    device: Annotated[str, Option(help="cpu, or cuda for the float model on a GPU.")] = "cpu",
+) -> None:
+    """Extract the triplets of every review in a file."""
+    from promptaste.deployments.terminal import progress_bars, show_account
+    from promptaste.reviews.reader import ReviewFile
+    from promptaste.reviews.run import Account, extract_rows
+    from promptaste.reviews.writer import json_lines, write_results
+
+    extractor = promptaste.load(model, threshold, device)
+    with _as_file(source, stdin_format) as path:
+        file, account = ReviewFile(path, text_columns or ()), Account()
+        if out is None or str(out) == "-":
+            sys.stdout.writelines(json_lines(file, extract_rows(extractor, file, account)))
+        else:
+            with progress_bars():
+                account = write_results(extractor, file, out)
+    show_account(account)
+
+
+@app.command()
+def report(
+    model: Model,
+    source: Input,
+    out: Annotated[Path, Option(help="The page to write.")] = Path("report.html"),
+    text_columns: TextColumns = None,
+    date_column: Annotated[str | None, Option(help="Show trends by this column. One named date is found.")] = None,
+    date_order: Annotated[Literal["day-first", "month-first"] | None, Option(help="How to read 01/02/2024.")] = None,
+    by: Annotated[list[str] | None, Option(help="Break the findings down by this column. Can be repeated.")] = None,
+    topic_map: Annotated[Path | None, Option(help="The topic map to use and extend. Default: beside the page.")] = None,
+    title: str | None = None,
+    threshold: Threshold = None,
+) -> None:
+    """Write a page of what reviewers praise and complain about, with its tables as CSV."""
+    from promptaste.deployments import terminal
+    from promptaste.report.page import ReportOptions, write_report
+    from promptaste.reviews.reader import ReviewFile
+
+    options = ReportOptions(date_column, date_order, by or (), topic_map, title)
+    with terminal.progress_bars():
+        account = write_report(promptaste.load(model, threshold), ReviewFile(source, text_columns or ()), out, options)
+    terminal.show_account(account)
+    terminal.out.print(f"The report is in {out}")
+
+
+@app.command()
+def sample(
+    model: Model,
+    source: Input,
+    out: Annotated[Path, Option(help="The .json file of tasks. The labelling config goes beside it, as .xml.")],
+    size: Annotated[int, Option(min=1)] = 100,
+    text_columns: TextColumns = None,
+    seed: Seed = 0,
+) -> None:
+    """Export a random sample as pre-annotated Label Studio tasks, to check and correct."""
+    from promptaste.files import check_output, write_text
+    from promptaste.reviews import label_studio
+    from promptaste.reviews.reader import ReviewFile
+    from promptaste.reviews.sampling import sample_texts
+
+    check_output(out, [".json"], [source])
+    label_studio.check_replaceable(out)
+    extractor = promptaste.load(model)
+    rows, texts = zip(*sample_texts(ReviewFile(source, text_columns or ()), size, seed))
+    results = extractor.extract(text.encode(errors="replace").decode() for text in texts)
+    write_text(out, json.dumps(label_studio.tasks(list(zip(rows, results)), extractor.info.id), indent=1))
+    write_text(out.with_suffix(".xml"), label_studio.CONFIG)
+    print(f"{len(rows)} tasks are in {out}, and their labelling config in {out.with_suffix('.xml')}")
+
+
+@app.command()
+def serve(
+    model: Model,
+    host: Annotated[str, Option(help="Any address but loopback needs a token in PROMPTASTE_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535)] = 8000,
+    threshold: Threshold = None,
+) -> None:
+    """Serve a model over HTTP."""
+    from promptaste.deployments import http
+
+    http.serve(promptaste.load(model, threshold), host, port, os.environ.get("PROMPTASTE_TOKEN") or None)

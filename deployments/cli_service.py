@@ -1,0 +1,90 @@
+"""Commands for running the factory as a service, and for looking after its store."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+from promptaste.deployments.options import Domain
+
+app = Typer()
+
+
+@app.command()
+def deploy(config: Annotated[Path, Argument(help="The TOML file that lists the domains.")] = Path("promptaste.toml")) -> None:
+    """Create the work pools, and a scheduled deployment per domain, on the Prefect server."""
+    import promptaste.tasks  # noqa: F401 (it turns off telemetry, so it comes before Prefect)
+    from promptaste.deployments import prefect_service
+    from promptaste.deployments.service_config import load_config
+
+    for line in prefect_service.deploy(load_config(config)):
+        print(line)
+
+
+@app.command()
+def worker(
+    pool: Literal["cpu", "cuda"],
+    gpu: Annotated[int | None, Option(min=0, help="The GPU to use. Start one cuda worker for each.")] = None,
+    name: str | None = None,
+) -> None:
+    """Run a Prefect worker for a pool. A cuda worker takes one stage at a time."""
+    import promptaste.tasks  # noqa: F401 (it turns off telemetry, so it comes before Prefect)
+    from promptaste.deployments.prefect_service import require_server
+    from promptaste.store.home import home
+
+    require_server()
+    os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "2")
+    os.environ["PROMPTASTE_HOME"] = str(home())
+    if gpu is not None:
+        os.environ["CUDA_VISIBLE_DEVICES"] = str(gpu)
+    options = [*["--limit", "1"] * (pool == "cuda"), *(["--name", name] if name else [])]
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "prefect", "worker", "start", "--pool", pool, "--type", "process", *options])
+
+
+@app.command()
+def versions(
+    domain: Annotated[str | None, Argument(help="Default: every domain.")] = None,
+    show_lineage: Annotated[bool, Option("--lineage", help="Also list every stage that made each version.")] = False,
+) -> None:
+    """List the versions of each domain, with their scores and the gate's decisions."""
+    from promptaste.schemas.errors import PromptasteError
+    from promptaste.store.artifacts import lineage
+    from promptaste.store.versions import Versions, built_domains
+
+    if domain and not Versions(domain).all():
+        raise PromptasteError(f"{domain!r} has not been built (built: {', '.join(built_domains()) or 'none'}).")
+    for history in map(Versions, [domain] if domain else built_domains()):
+        for version in history.all():
+            info, mark = version.info, " (current)" if version.number == history.current() else ""
+            made = f"{version.created:%Y-%m-%d %H:%M} UTC, recipe {info.recipe}, seed {info.seed}"
+            print(f"{history.domain}@{version.number}{mark}: model {info.id}, data {version.data.digest[:12]}, {made}")
+            notes = [f"F1 on {e.gold}: {e.scores['triplet'].f1:.1f}" for e in version.evaluations]
+            notes += [reason for reason in version.decision.reasons if reason.startswith("Failed")]
+            for key, manifest in lineage(version.model).items() if show_lineage else ():
+                sources = [*(given.key[:8] for given in manifest.plan.inputs), *manifest.plan.revisions]
+                notes.append(f"{key[:8]} {manifest.plan.stage} <- {', '.join(sources)}")
+            print("".join(f"    {note}\n" for note in notes), end="")
+
+
+@app.command()
+def rollback(domain: Domain, version: Annotated[int | None, Argument(help="Default: the one before.")] = None) -> None:
+    """Make another version of a domain the current one."""
+    from promptaste.store.versions import Versions
+
+    print(f"{domain}@{Versions(domain).roll_back(version)} is now current.")
+
+
+@app.command()
+def prune(
+    keep: Annotated[int, Option(min=1, help="Versions to keep per domain, besides current and pinned ones.")] = 3,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would go.")] = False,
+) -> None:
+    """Remove old versions, and the artifacts that no kept version needs."""
+    from promptaste.store import pruning
+
+    removed = pruning.prune(keep, dry_run)
+    for path, _ in removed:
+        print(path)
+    print(f"{'Would free' if dry_run else 'Freed'} {sum(size for _, size in removed) / 1e6:,.0f} MB.")

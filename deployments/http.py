@@ -1,0 +1,105 @@
+"""The HTTP service behind `promptaste serve`."""
+
+import ipaddress
+import json
+import secrets
+from typing import Annotated, Any
+
+import uvicorn
+from fastapi import FastAPI, HTTPException, Request, Response, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from pydantic import Field
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from promptaste.extraction.extractor import Extractor
+from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.triplets import Record, Result
+
+MAX_TEXTS = 1000
+MAX_BYTES = 5_000_000
+
+
+class ExtractRequest(Record):
+    texts: list[str | None]
+    threshold: Annotated[float, Field(gt=0, le=1)] | None = None
+
+
+class ExtractResponse(Record):
+    model: str
+    results: list[Result]
+
+
+def _json(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    """In ASCII, because half a surrogate pair has no UTF-8 form and must come back as it was sent."""
+    return Response(json.dumps(content), status, headers, "application/json")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class _Guard:
+    """Checks who is asking, and how much they send, before any of it is parsed."""
+
+    def __init__(self, app: ASGIApp, token: str | None) -> None:
+        self.app, self.token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (refusal := self._refusal(Request(scope))):
+            return await refusal(scope, receive, send)
+        received = 0
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > MAX_BYTES:
+                raise HTTPException(413, f"A request can be at most {MAX_BYTES:,} bytes.")
+            return message
+
+        await self.app(scope, counted, send)
+
+    def _refusal(self, request: Request) -> Response | None:
+        if self.token is None:
+            # A web page can point a name of its own at loopback, and would then be let in.
+            local = _is_loopback(request.url.hostname or "")
+            return None if local else _json({"detail": "Without a token, the service answers only as localhost."}, 403)
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        known = scheme.lower() == "bearer" and secrets.compare_digest(given.encode("latin-1"), self.token.encode())
+        if known or request.url.path == "/health":
+            return None
+        return _json({"detail": "Send the token as `Authorization: Bearer`."}, 401, {"WWW-Authenticate": "Bearer"})
+
+
+def create_app(extractor: Extractor, token: str | None = None) -> FastAPI:
+    # The interactive documentation pages load scripts from other hosts, so only /openapi.json is served.
+    app = FastAPI(title="PromptASTE", docs_url=None, redoc_url=None)
+    app.add_middleware(_Guard, token=token)
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(_request: Request, error: RequestValidationError) -> Response:
+        return _json({"detail": [{key: problem[key] for key in ("loc", "msg", "type")} for problem in error.errors()[:10]]}, 422)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok", "model": extractor.info.id}
+
+    @app.post("/extract", response_model=ExtractResponse, dependencies=[Security(HTTPBearer())] if token else [])
+    def extract(request: ExtractRequest) -> Response:
+        """One result per text, in order. Offsets count Unicode code points."""
+        if len(request.texts) > MAX_TEXTS:
+            raise HTTPException(413, f"A request can hold at most {MAX_TEXTS:,} texts, not {len(request.texts):,}.")
+        results = extractor.extract(request.texts, request.threshold)
+        return _json(ExtractResponse(model=extractor.info.id, results=results).model_dump())
+
+    return app
+
+
+def serve(extractor: Extractor, host: str, port: int, token: str | None) -> None:
+    if token is None and not _is_loopback(host):
+        raise PromptasteError(f"Others can reach {host!r}, so it needs a token. Set PROMPTASTE_TOKEN to a long secret.")
+    uvicorn.run(create_app(extractor, token), host=host, port=port, access_log=False)

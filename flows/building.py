@@ -1,0 +1,104 @@
+"""From a domain's name to a data set, a model and its scores."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from promptaste import data_set
+from promptaste.evaluation import gate
+from promptaste.evaluation.gold import locate_gold, read_gold, score_model
+from promptaste.extraction.folder import check_destination, copy_model, open_model
+from promptaste.files import check_output, write_text
+from promptaste.flows.factory_flow import factory_flow
+from promptaste.flows.pipeline import Data, Reviews, generate_data, train_model
+from promptaste.prompting.lexicon import aspect_texts
+from promptaste.recipes import load_recipe
+from promptaste.reviews.reader import ReviewFile
+from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.lexicon import Aspect
+from promptaste.schemas.manifest import Artifact
+from promptaste.schemas.model import Decision, Version
+from promptaste.schemas.recipe import Recipe
+from promptaste.schemas.scores import Evaluation
+from promptaste.schemas.triplets import Example
+from promptaste.store.artifacts import folder_of, rows
+from promptaste.store.home import domain_name
+from promptaste.store.pruning import lease
+from promptaste.store.versions import DATA_CARD_FILE, Versions
+from promptaste.tasks import generation, learning, story
+from promptaste.tasks.stage import revisions_of
+
+
+@factory_flow("generate {domain}")
+def generate(
+    domain: str,
+    out: Path,
+    recipe: str | Path = "default",
+    reviews: Path | None = None,
+    text_columns: Sequence[str] = (),
+    seed: int = 0,
+) -> Artifact:
+    """Write a domain's data set to `out` (.parquet, .jsonl or ASTE-V2 .txt), and its card beside it."""
+    check_output(out, data_set.SUFFIXES, [reviews] if reviews else [])
+    with lease():
+        data = generate_data(domain_name(domain), load_recipe(recipe), seed, _reviews(reviews, text_columns))
+        story.show_data(data.domain, data.examples)
+        data_set.export_data_set(out, rows(Example, data.examples))
+        write_text(out.with_suffix(".card.md"), (folder_of(data.examples) / DATA_CARD_FILE).read_text(encoding="utf-8"))
+    return data.examples
+
+
+@factory_flow("build {domain}")
+def build(
+    domain: str,
+    recipe: str | Path = "default",
+    reviews: Path | None = None,
+    text_columns: Sequence[str] = (),
+    gold: Sequence[str | Path] = (),
+    seed: int = 0,
+    out: Path | None = None,
+    merge: Sequence[str] = (),
+    labels: Sequence[Path] = (),
+    gate_tolerance: float | None = None,
+) -> Version:
+    """Build a model and make it the domain's current version: always, or past the gate if there is a tolerance."""
+    domains, settings, own = [domain_name(d) for d in (domain, *merge)], load_recipe(recipe), _reviews(reviews, text_columns)
+    _check_inputs(settings, gold, labels, out)
+    name = " + ".join(domains)
+    with lease():
+        data = [generate_data(each, settings, seed, own) for each in domains]
+        examples = generation.assembly(name, [part.examples for part in data]) if merge else data[0].examples
+        story.show_data(name, examples)
+        model = train_model(data, settings, seed, labels)
+        scores = [learning.read_evaluation(learning.evaluation(model, locate_gold(g), str(g))) for g in gold]
+        versions = Versions(name)
+        version = versions.publish(model, examples, scores, lambda: _decide(versions, model, data[0], scores, gate_tolerance))
+        story.show_version(name, version)
+        if out:
+            copy_model(versions.folder(version.number), out)
+            open_model(out).extract([next(rows(Example, examples)).text])
+    return version
+
+
+def _reviews(file: Path | None, text_columns: Sequence[str]) -> Reviews | None:
+    return Reviews(file, tuple(ReviewFile(file, text_columns).text_columns)) if file else None
+
+
+def _check_inputs(recipe: Recipe, gold: Sequence[str | Path], labels: Sequence[Path], out: Path | None) -> None:
+    """What only the last stages read is checked before the first."""
+    revisions_of(recipe.model_dump(include={"prompting", "parser", "pipeline", "topic_encoder"}))
+    scored = {example.text for name in gold for example in read_gold(name)}
+    if shared := scored & {example.text for file in labels for example in read_gold(file)}:
+        raise PromptasteError(f"{len(shared)} texts are in both the labels and the gold. Scores on them would be false.")
+    if out:
+        check_destination(out)
+
+
+def _decide(versions: Versions, model: Artifact, data: Data, scores: Sequence[Evaluation], tolerance: float | None) -> Decision:
+    if tolerance is None:
+        return Decision(promoted=True, reasons=("Built by hand, so no gate applies",))
+    current = []
+    if (number := versions.current()) and versions.is_whole(number):
+        extractor = open_model(versions.folder(number))
+        current = [score_model(extractor, evaluation.gold, evaluation.gold) for evaluation in scores]
+    aspects = aspect_texts(rows(Aspect, data.lexicon[0]))
+    return gate.decide(open_model(folder_of(model)), aspects, scores, current, tolerance)

@@ -1,0 +1,46 @@
+"""The config file of `promptaste deploy`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from promptaste.schemas.triplets import Record
+
+
+class ReportConfig(Record):
+    out: Path
+    file: Path | None = None
+    """The domain's reviews, unless given."""
+    model: str | None = None
+    """A version such as `hotel@3`, or a folder. The domain's current version, unless given."""
+    date_column: str | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+    by: tuple[str, ...] = ()
+    topic_map: Path | None = None
+
+
+class DomainConfig(Record):
+    name: str
+    recipe: str = "default"
+    cron: str | None = None
+    timezone: str = "UTC"
+    reviews: Path | None = None
+    text_columns: tuple[str, ...] = ()
+    gold: tuple[str, ...] = ()
+    tolerance: NonNegativeFloat = 0.0
+    """How many points of F1 a new version may lose and still become current."""
+    report: ReportConfig | None = None
+
+
+class PoolConfig(Record):
+    device: Literal["cuda", "cpu"] = "cuda"
+    worker_timeout: PositiveFloat = 600
+    """Seconds that a stage waits while the pool has no worker."""
+
+
+class ServiceConfig(Record):
+    domains: tuple[DomainConfig, ...] = ()
+    cuda_pool: PoolConfig = PoolConfig()
+    silent_seconds: Annotated[int, Field(ge=60)] = 180
+    """A run that sends no heartbeat for this long is marked as crashed."""
