@@ -51,7 +51,9 @@ def build(
     with quiet_flow(recipe, domain, *merge or ()):
         from promptaste import flows
 
-        version = flows.build(domain, recipe, reviews, text_columns or [], gold or [], seed, out, merge or [], labels or [])
+        version = flows.build(
+            domain, recipe, reviews, text_columns or [], gold or [], seed, out, merge or [], labels or []
+        )
     terminal.show_data(version.data)
     terminal.show_scores(version.evaluations)
     name = " + ".join(version.info.domains)

@@ -13,7 +13,9 @@ app = Typer()
 
 
 @app.command()
-def deploy(config: Annotated[Path, Argument(help="The TOML file that lists the domains.")] = Path("promptaste.toml")) -> None:
+def deploy(
+    config: Annotated[Path, Argument(help="The TOML file that lists the domains.")] = Path("promptaste.toml"),
+) -> None:
     """Create the work pools, and a scheduled deployment per domain, on the Prefect server."""
     import promptaste.tasks  # noqa: F401 (it turns off telemetry, so it comes before Prefect)
     from promptaste.deployments import prefect_service
@@ -28,6 +30,7 @@ def worker(
     pool: Literal["cpu", "cuda"],
     gpu: Annotated[int | None, Option(min=0, help="The GPU to use. Start one cuda worker for each.")] = None,
     name: str | None = None,
+    healthcheck: Annotated[bool, Option("--healthcheck", help="Answer on 127.0.0.1:8080/health.")] = False,
 ) -> None:
     """Run a Prefect worker for a pool. A cuda worker takes one stage at a time."""
     import promptaste.tasks  # noqa: F401 (it turns off telemetry, so it comes before Prefect)
@@ -36,11 +39,19 @@ def worker(
 
     require_server()
     os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "2")
+    os.environ.setdefault("PREFECT_WORKER_WEBSERVER_HOST", "127.0.0.1")
     os.environ["PROMPTASTE_HOME"] = str(home())
     if gpu is not None:
         os.environ["CUDA_VISIBLE_DEVICES"] = str(gpu)
-    options = [*["--limit", "1"] * (pool == "cuda"), *(["--name", name] if name else [])]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "prefect", "worker", "start", "--pool", pool, "--type", "process", *options])
+    options = [
+        *["--limit", "1"] * (pool == "cuda"),
+        *(["--name", name] if name else []),
+        *["--with-healthcheck"] * healthcheck,
+    ]
+    os.execv(
+        sys.executable,
+        [sys.executable, "-P", "-m", "prefect", "worker", "start", "--pool", pool, "--type", "process", *options],
+    )
 
 
 @app.command()

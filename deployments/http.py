@@ -82,7 +82,9 @@ def create_app(extractor: Extractor, token: str | None = None) -> FastAPI:
 
     @app.exception_handler(RequestValidationError)
     def invalid(_request: Request, error: RequestValidationError) -> Response:
-        return _json({"detail": [{key: problem[key] for key in ("loc", "msg", "type")} for problem in error.errors()[:10]]}, 422)
+        return _json(
+            {"detail": [{key: problem[key] for key in ("loc", "msg", "type")} for problem in error.errors()[:10]]}, 422
+        )
 
     @app.get("/health")
     async def health() -> dict[str, str]:

@@ -50,7 +50,9 @@ def deploy(config: ServiceConfig) -> Iterator[str]:
             yield from _apply(client, config)
     except (httpx.HTTPError, PrefectHTTPStatusError) as error:
         cause = str(error).partition("\n")[0]
-        raise PromptasteError(f"The Prefect server at {url} cannot be used ({cause}). Check PREFECT_API_AUTH_STRING too.") from None
+        raise PromptasteError(
+            f"The Prefect server at {url} cannot be used ({cause}). Check PREFECT_API_AUTH_STRING too."
+        ) from None
     pin(pinned)
 
 
@@ -63,9 +65,15 @@ def _apply(client: SyncPrefectClient, config: ServiceConfig) -> Iterator[str]:
     for domain in config.domains:
         parameters = {"domain": domain.model_dump(mode="json"), "pool": config.cuda_pool.model_dump()}
         name = slug(domain.name)
-        wanted.add(_deployment(regenerate, name, CPU_POOL, parameters=parameters, schedules=schedule_of(domain), concurrency_limit=1))
+        wanted.add(
+            _deployment(
+                regenerate, name, CPU_POOL, parameters=parameters, schedules=schedule_of(domain), concurrency_limit=1
+            )
+        )
         yield f"regenerate/{name}: " + (f"{domain.cron} ({domain.timezone})" if domain.cron else "no schedule")
-    for deployment in client.read_deployments(deployment_filter=DeploymentFilter(tags=DeploymentFilterTags(all_=[TAG]))):
+    for deployment in client.read_deployments(
+        deployment_filter=DeploymentFilter(tags=DeploymentFilterTags(all_=[TAG]))
+    ):
         if deployment.id not in wanted:
             client.delete_deployment(deployment.id)
             yield f"regenerate/{deployment.name}: retired. Its versions stay in the store."
@@ -91,14 +99,18 @@ def _deployment(flow: Flow[..., Any], name: str, pool: str, **options: Any) -> A
 def _crash_silent_runs(seconds: int) -> AutomationCore:
     """When a worker dies with its run, nothing else ends the run or frees its deployment's one slot."""
     beats = {"prefect.flow-run.Running", "prefect.flow-run.heartbeat"}
-    ends = {f"prefect.flow-run.{name}" for name in ("Completed", "NotPromoted", "Failed", "Refused", "Cancelled", "Crashed")}
+    ends = {
+        f"prefect.flow-run.{name}" for name in ("Completed", "NotPromoted", "Failed", "Refused", "Cancelled", "Crashed")
+    }
     return AutomationCore(
         name=AUTOMATION,
         trigger=EventTrigger(
             after=beats,
             expect=beats | ends,
             match=ResourceSpecification({"prefect.resource.id": ["prefect.flow-run.*"]}),
-            match_related=ResourceSpecification({"prefect.resource.id": [f"prefect.tag.{TAG}"], "prefect.resource.role": ["tag"]}),
+            match_related=ResourceSpecification(
+                {"prefect.resource.id": [f"prefect.tag.{TAG}"], "prefect.resource.role": ["tag"]}
+            ),
             for_each={"prefect.resource.id"},
             posture=Posture.Proactive,
             threshold=1,

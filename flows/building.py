@@ -61,7 +61,11 @@ def build(
     gate_tolerance: float | None = None,
 ) -> Version:
     """Build a model and make it the domain's current version: always, or past the gate if there is a tolerance."""
-    domains, settings, own = [domain_name(d) for d in (domain, *merge)], load_recipe(recipe), _reviews(reviews, text_columns)
+    domains, settings, own = (
+        [domain_name(d) for d in (domain, *merge)],
+        load_recipe(recipe),
+        _reviews(reviews, text_columns),
+    )
     _check_inputs(settings, gold, labels, out)
     name = " + ".join(domains)
     with lease():
@@ -71,7 +75,9 @@ def build(
         model = train_model(data, settings, seed, labels)
         scores = [learning.read_evaluation(learning.evaluation(model, locate_gold(g), str(g))) for g in gold]
         versions = Versions(name)
-        version = versions.publish(model, examples, scores, lambda: _decide(versions, model, data[0], scores, gate_tolerance))
+        version = versions.publish(
+            model, examples, scores, lambda: _decide(versions, model, data[0], scores, gate_tolerance)
+        )
         story.show_version(name, version)
         if out:
             copy_model(versions.folder(version.number), out)
@@ -85,15 +91,19 @@ def _reviews(file: Path | None, text_columns: Sequence[str]) -> Reviews | None:
 
 def _check_inputs(recipe: Recipe, gold: Sequence[str | Path], labels: Sequence[Path], out: Path | None) -> None:
     """What only the last stages read is checked before the first."""
-    revisions_of(recipe.model_dump(include={"prompting", "parser", "pipeline", "topic_encoder"}))
+    revisions_of(recipe.model_dump(include={"prompting", "parser", "pipeline", "packaging"}))
     scored = {example.text for name in gold for example in read_gold(name)}
     if shared := scored & {example.text for file in labels for example in read_gold(file)}:
-        raise PromptasteError(f"{len(shared)} texts are in both the labels and the gold. Scores on them would be false.")
+        raise PromptasteError(
+            f"{len(shared)} texts are in both the labels and the gold. Scores on them would be false."
+        )
     if out:
         check_destination(out)
 
 
-def _decide(versions: Versions, model: Artifact, data: Data, scores: Sequence[Evaluation], tolerance: float | None) -> Decision:
+def _decide(
+    versions: Versions, model: Artifact, data: Data, scores: Sequence[Evaluation], tolerance: float | None
+) -> Decision:
     if tolerance is None:
         return Decision(promoted=True, reasons=("Built by hand, so no gate applies",))
     current = []

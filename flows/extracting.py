@@ -16,7 +16,9 @@ from promptaste.tasks.extraction import remember_shards
 
 
 @factory_flow("extract {model}")
-def extract(model: str | Path, file: Path, out: Path, text_columns: Sequence[str] = (), threshold: float | None = None) -> Account:
+def extract(
+    model: str | Path, file: Path, out: Path, text_columns: Sequence[str] = (), threshold: float | None = None
+) -> Account:
     """As `promptaste extract`."""
     with lease():
         extractor, reviews = promptaste.load(model, threshold), ReviewFile(file, text_columns)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from promptaste import kernels, seeds
 from promptaste.schemas.manifest import Artifact
-from promptaste.schemas.recipe import Recipe
+from promptaste.schemas.recipe import KernelSettings, Recipe
 from promptaste.tasks import generation, learning
 from promptaste.tasks.stage import subject
 
@@ -34,7 +34,7 @@ def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | Non
     lexicon = [aspects, opinions]
 
     annotated = _annotated_text(domain, aspects, recipe, seed, reviews)
-    sentences = _kernel_sentences(domain, lexicon + annotated, recipe, seed)
+    sentences = _kernel_sentences(domain, lexicon + annotated, recipe.kernels, seed)
     supplemented = _context_supplement(domain, lexicon, recipe, seed)
     if recipe.verify and supplemented:
         supplemented = [generation.context_verification(supplemented, recipe.pipeline)]
@@ -47,17 +47,23 @@ def train_model(data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequenc
     graphs = [learning.graph_annotation([part.examples], recipe.pipeline) for part in data]
     network = learning.training(graphs, recipe.parser, recipe.training, seed)
 
+    rates = recipe.training.model_dump(include={"learning_rate", "encoder_learning_rate"})
+    gentler = recipe.training.model_copy(
+        update={name: rate * recipe.self_training.rate for name, rate in rates.items()}
+    )
     for number in range(1, 1 + recipe.self_training.rounds * any(part.annotated for part in data)):
         graphs = [_relabelled_graphs(part, network, recipe, seeds.derive(seed, "round", number)) for part in data]
-        network = learning.training(graphs, network, recipe.training, seed + number)
+        network = learning.training(graphs, network, gentler, seed + number)
 
     if labels:
         labelled = learning.graph_annotation([learning.label_reading(list(labels))], recipe.pipeline)
         network = learning.training([labelled], network, recipe.fine_tuning, seed)
-    return learning.packaging(network, graphs, recipe.training.held_out, recipe.topic_encoder, domains, recipe.name, seed)
+    return learning.packaging(network, graphs, recipe.training.held_out, recipe.packaging, domains, recipe.name, seed)
 
 
-def _annotated_text(domain: str, aspects: Artifact, recipe: Recipe, seed: int, reviews: Reviews | None) -> list[Artifact]:
+def _annotated_text(
+    domain: str, aspects: Artifact, recipe: Recipe, seed: int, reviews: Reviews | None
+) -> list[Artifact]:
     settings, prompts = recipe.drafting, recipe.drafting.prompts
     # A shard has one prompt, whose key-value cache all its drafts share.
     shards = [
@@ -71,10 +77,10 @@ def _annotated_text(domain: str, aspects: Artifact, recipe: Recipe, seed: int, r
     return [generation.annotation(domain, aspects, drafts, own, recipe.annotation.model, recipe.pipeline)]
 
 
-def _kernel_sentences(domain: str, lexicon: list[Artifact], recipe: Recipe, seed: int) -> list[Artifact]:
-    if not recipe.kernels.sentences and not recipe.kernels.opinion_free:
+def _kernel_sentences(domain: str, lexicon: list[Artifact], settings: KernelSettings, seed: int) -> list[Artifact]:
+    if not settings.sentences and not settings.opinion_free:
         return []
-    return [generation.kernel_filling(domain, lexicon, kernels.with_sets(recipe.kernels), seed)]
+    return [generation.kernel_filling(domain, lexicon, kernels.with_sets(settings), seed)]
 
 
 def _context_supplement(domain: str, lexicon: list[Artifact], recipe: Recipe, seed: int) -> list[Artifact]:
@@ -93,7 +99,10 @@ def _context_supplement(domain: str, lexicon: list[Artifact], recipe: Recipe, se
 def _relabelled_graphs(data: Data, network: Artifact, recipe: Recipe, seed: int) -> Artifact:
     """A round of self-training sees the text with new labels, and kernel sentences that it has not seen before."""
     relabelled = [learning.relabelling(network, annotated) for annotated in data.annotated]
-    sentences = _kernel_sentences(data.domain, data.lexicon + relabelled, recipe, seed)
+    count = recipe.self_training.sentences
+    free = count * recipe.kernels.opinion_free // max(recipe.kernels.sentences, 1)
+    settings = recipe.kernels.model_copy(update={"sentences": count, "opinion_free": free})
+    sentences = _kernel_sentences(data.domain, data.lexicon + relabelled, settings, seed)
     return learning.graph_annotation(sentences + relabelled, recipe.pipeline)
 
 

@@ -55,10 +55,17 @@ class PoolDispatcher:
         self.pool, self.parent = pool, parent
 
     def __call__(self, stage: Stage[...], arguments: BaseModel, title: str) -> None:
-        parameters = {"stage": stage.name, "arguments": arguments.model_dump_json(), "title": title, "device": self.pool.device}
+        parameters = {
+            "stage": stage.name,
+            "arguments": arguments.model_dump_json(),
+            "title": title,
+            "device": self.pool.device,
+        }
         with get_client(sync_client=True) as client:
             self._stop_with_parent(client)
-            child = cast(FlowRun, run_deployment(STAGE_DEPLOYMENT, parameters=parameters, flow_run_name=title, timeout=0))
+            child = cast(
+                FlowRun, run_deployment(STAGE_DEPLOYMENT, parameters=parameters, flow_run_name=title, timeout=0)
+            )
             try:
                 state = self._wait(client, child, title)
             except BaseException:

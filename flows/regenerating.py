@@ -26,7 +26,13 @@ def regenerate(domain: DomainConfig, pool: PoolConfig, seed: int | None = None) 
     try:
         # The steps run as part of this flow run, so that its page shows every stage and its retry covers them.
         version = build.fn(
-            domain.name, domain.recipe, domain.reviews, domain.text_columns, domain.gold, seed, gate_tolerance=domain.tolerance
+            domain.name,
+            domain.recipe,
+            domain.reviews,
+            domain.text_columns,
+            domain.gold,
+            seed,
+            gate_tolerance=domain.tolerance,
         )
         wanted = domain.report
         if wanted and (file := wanted.file or domain.reviews) and (wanted.model or Versions(domain.name).current()):

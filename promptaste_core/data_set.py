@@ -54,7 +54,10 @@ class Statistics:
             "Distinct aspects": len(self.aspects),
             "Distinct opinions": len(opinions),
         }
-        top = [("Aspects", self.aspects), *((f"{polarity} opinions", self.opinions[polarity]) for polarity in POLARITIES)]
+        top = [
+            ("Aspects", self.aspects),
+            *((f"{polarity} opinions", self.opinions[polarity]) for polarity in POLARITIES),
+        ]
         sections = {
             "Counts and diversity": table(["Measure", "Count"], counts.items()),
             "Stages": _shares("Stage", self.stages),
@@ -70,7 +73,9 @@ class Statistics:
 
 def _shares(name: str, counts: Counter[str]) -> str:
     total = counts.total()
-    return table([name, "Count", "Share"], [(key, count, f"{count / total:.1%}") for key, count in counts.most_common()])
+    return table(
+        [name, "Count", "Share"], [(key, count, f"{count / total:.1%}") for key, count in counts.most_common()]
+    )
 
 
 def _top(counts: Counter[str]) -> str:

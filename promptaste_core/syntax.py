@@ -42,7 +42,9 @@ def _fetch(name: str, target: Path) -> None:
         commands = [[sys.executable, "-m", "spacy", "download", name, "--no-deps", "--target", str(folder)]]
         if conda := shutil.which("micromamba") or shutil.which("conda"):
             channel = ["--override-channels", "-c", "conda-forge"]
-            commands.append([conda, "create", "-y", "--no-deps", "-p", str(folder), *channel, f"spacy-model-{name}=3.8"])
+            commands.append(
+                [conda, "create", "-y", "--no-deps", "-p", str(folder), *channel, f"spacy-model-{name}=3.8"]
+            )
         for command in commands:
             if subprocess.run(command, capture_output=True).returncode == 0 and any(folder.rglob("config.cfg")):
                 if not target.exists():  # Another process may have been quicker.

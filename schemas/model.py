@@ -10,17 +10,22 @@ MODEL_FORMAT = 1
 MODEL_FILE = "promptaste.json"
 
 
-class ModelInfo(Record):
-    format: int = MODEL_FORMAT
-    id: str
-    """The start of the checksum of the graph that extracts. It names the model in reports."""
+class Origin(Record):
     domains: tuple[str, ...]
     recipe: str
     seed: int
-    threshold: float
-    int8: bool
     labelled_texts: int
     """How many texts with the user's labels it was trained on."""
+    sources: dict[str, str]
+    """The revision of each model and file that went into it."""
+
+
+class ModelInfo(Origin):
+    format: int = MODEL_FORMAT
+    id: str
+    """The start of the checksum of the graph that extracts. It names the model in reports."""
+    threshold: float
+    int8: bool
     files: dict[str, str]
     """Each file's SHA-256."""
 

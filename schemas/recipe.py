@@ -137,11 +137,23 @@ class TrainingSettings(Record):
     encoder_learning_rate: NonNegativeFloat
     weight_decay: NonNegativeFloat
     label_weight: Share
+    complaint_weight: PositiveFloat = 1.0
+    """How much more it costs to miss a negative triplet than another."""
     held_out: Annotated[float, Field(gt=0, lt=1)]
 
 
 class SelfTrainingSettings(Record):
-    rounds: NonNegativeInt = 0
+    rounds: NonNegativeInt
+    sentences: NonNegativeInt
+    """New kernel sentences in each round."""
+    rate: PositiveFloat
+    """A round's learning rates, as a share of the first training's."""
+
+
+class PackagingSettings(Record):
+    thresholds: Annotated[tuple[Annotated[float, Field(ge=0.1, le=1)], ...], Field(min_length=1)]
+    """The candidates for the model's decision threshold."""
+    topic_encoder: str
 
 
 class Recipe(Record):
@@ -149,7 +161,6 @@ class Recipe(Record):
     pipeline: str
     """The spaCy pipeline, by name or folder."""
     verify: bool
-    topic_encoder: str
     prompting: PromptingSettings
     aspects: AspectSettings
     opinions: OpinionSettings
@@ -161,3 +172,4 @@ class Recipe(Record):
     training: TrainingSettings
     fine_tuning: TrainingSettings
     self_training: SelfTrainingSettings
+    packaging: PackagingSettings

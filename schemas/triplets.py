@@ -59,7 +59,16 @@ class Triplet(Record):
     def flat(self) -> tuple[str, str, str, float, int, int, int, int]:
         """The values of `TRIPLET_COLUMNS`."""
         aspect, opinion = self.aspect, self.opinion
-        return aspect.text, opinion.text, self.polarity, self.score, aspect.start, aspect.end, opinion.start, opinion.end
+        return (
+            aspect.text,
+            opinion.text,
+            self.polarity,
+            self.score,
+            aspect.start,
+            aspect.end,
+            opinion.start,
+            opinion.end,
+        )
 
 
 class Example(Record):

@@ -27,7 +27,7 @@ def extraction(
 
 def remember_shards(extractor: Extractor, file: ReviewFile) -> int:
     """Have the file's new texts read, and say how many there were."""
-    subject.set(file.path.name)
+    subject.set(" + ".join(extractor.info.domains))
     model = str(extractor.folder.resolve()), extractor.info.id, extractor.threshold
     parts = [
         extraction.bind(*model, file.path.resolve(), tuple(file.text_columns), start)

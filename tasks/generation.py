@@ -56,7 +56,9 @@ def opinion_verification(out: Output, aspects: Artifact, opinions: Artifact, mod
 def drafting(out: Output, domain: str, aspects: Artifact, settings: DraftSettings, seed: int) -> None:
     from promptaste.prompting.drafting import draft_reviews
 
-    out.write(Draft, draft_reviews(models.causal_lm(settings.model), domain, list(rows(Aspect, aspects)), settings, seed))
+    out.write(
+        Draft, draft_reviews(models.causal_lm(settings.model), domain, list(rows(Aspect, aspects)), settings, seed)
+    )
 
 
 @stage(version=1)
@@ -69,7 +71,13 @@ def review_sampling(out: Output, file: Path, text_columns: tuple[str, ...], sent
 
 @stage(version=1, on_gpu=True)
 def annotation(
-    out: Output, domain: str, aspects: Artifact, drafts: list[Artifact], reviews: list[Artifact], model: str, pipeline: str
+    out: Output,
+    domain: str,
+    aspects: Artifact,
+    drafts: list[Artifact],
+    reviews: list[Artifact],
+    model: str,
+    pipeline: str,
 ) -> None:
     from promptaste.annotation.annotator import Annotator
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from promptaste.schemas.graph import Graph
 from promptaste.schemas.manifest import Artifact
-from promptaste.schemas.recipe import ParserSettings, TrainingSettings
+from promptaste.schemas.model import Origin
+from promptaste.schemas.recipe import PackagingSettings, ParserSettings, TrainingSettings
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Example
 from promptaste.store.artifacts import Output, folder_of, lineage, rows
@@ -72,24 +73,26 @@ def packaging(
     network: Artifact,
     graphs: list[Artifact],
     held_out: float,
-    topic_encoder: str,
+    settings: PackagingSettings,
     domains: tuple[str, ...],
     recipe: str,
     seed: int,
 ) -> None:
     from promptaste.hub import pick_device
     from promptaste.parser.network import Network
-    from promptaste.parser.packaging import package
+    from promptaste.parser.packaging import choose_threshold, package
     from promptaste.parser.training import hold_out
 
     manifests = lineage(network).values()
     labelled = sum(manifest.counts.get("labelled texts", 0) for manifest in manifests)
-    origin = {"domains": domains, "recipe": recipe, "seed": seed, "labelled_texts": labelled}
     sources = {name: revision for manifest in manifests for name, revision in manifest.plan.revisions.items()}
+    origin = Origin(domains=domains, recipe=recipe, seed=seed, labelled_texts=labelled, sources=sources)
     examples = list(dict.fromkeys(graph.example for graph in hold_out(list(rows(Graph, *graphs)), held_out)[1]))
     examples = random.Random(seed).sample(examples, min(len(examples), CALIBRATION_SENTENCES))
     trained = Network.load(folder_of(network), pick_device("cpu"))
-    out.counts["export agreement"] = int(package(trained, examples, out.folder, topic_encoder, origin, sources))
+    threshold = choose_threshold(trained, examples, settings.thresholds)
+    agreement = package(trained, examples, threshold, settings.topic_encoder, origin, out.folder)
+    out.counts["export agreement"] = int(agreement)
 
 
 @stage(version=1)

@@ -77,7 +77,9 @@ class Stage(Generic[P]):
         made = [cast(Artifact, state.result()) for state in states]
         if states:
             cached = all(state.name == "Cached" for state in states)
-            logger.info("%-22s %s", self.name, "Cached" if cached else f"Completed in {time.monotonic() - started:.0f} s")
+            logger.info(
+                "%-22s %s", self.name, "Cached" if cached else f"Completed in {time.monotonic() - started:.0f} s"
+            )
         return made
 
     def plan(self, arguments: BaseModel) -> Plan:
@@ -114,7 +116,9 @@ class Stage(Generic[P]):
             dispatch(self, arguments, title)
             if found := artifacts.find(self.name, key):
                 return found
-            raise PromptasteError(f"{title} ran, but its artifact is not here. Workers must share one store and models.")
+            raise PromptasteError(
+                f"{title} ran, but its artifact is not here. Workers must share one store and models."
+            )
 
         return Task(
             run,
@@ -147,7 +151,7 @@ def revisions_of(settings: dict[str, Any]) -> dict[str, str]:
             revisions[value] = sha256(syntax.locate(value) / "meta.json")
         elif name == "glove":
             if not Path(value).is_file():
-                raise PromptasteError(f"There are no GloVe vectors at {value}. Set parser.glove to a file, or to \"\".")
+                raise PromptasteError(f'There are no GloVe vectors at {value}. Set parser.glove to a file, or to "".')
             revisions[value] = sha256(Path(value))
     return revisions
 

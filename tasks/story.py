@@ -37,7 +37,9 @@ def show_version(domain: str, version: Version) -> None:
 
 def _training_curve(model: Artifact) -> str:
     rounds = [
-        Artifact(stage="training", key=key, digest="") for key, m in lineage(model).items() if m.plan.stage == "training"
+        Artifact(stage="training", key=key, digest="")
+        for key, m in lineage(model).items()
+        if m.plan.stage == "training"
     ]
     sections = []
     for number, artifact in enumerate(rounds, start=1):

@@ -53,7 +53,10 @@ class Annotator:
     def _is_aspect(self, token: Token) -> bool:
         if token.lower_ in word_list("compound_heads") and any(child.dep_ == "compound" for child in token.lefts):
             return True
-        return token.lower_ == "priced" or (token.pos_ in NOUNS and not (token.lower_ in word_list("non_aspects") or token.lower_ in word_list("pronouns")))
+        return token.lower_ == "priced" or (
+            token.pos_ in NOUNS
+            and not (token.lower_ in word_list("non_aspects") or token.lower_ in word_list("pronouns"))
+        )
 
     def _resolve(self, proposal: Proposal) -> _Remark:
         targets = [token for target in proposal.targets for token in conjuncts(target, proposal)]
@@ -70,7 +73,7 @@ class Annotator:
 
 
 def _fixed_terms(sentences: Iterable[Sequence[Word]]) -> set[tuple[str, str]]:
-    """Pairs such as "hard disk", whose second word mostly comes with the first: the adjective names, and does not judge."""
+    """Pairs whose second word mostly comes with the first. There the adjective names, and does not judge."""
     forms = [[word.form.lower() for word in words] for words in sentences]
     singles, pairs = Counter(f for row in forms for f in row), Counter(pair for row in forms for pair in pairwise(row))
     listed = opinion_words("adjective")

@@ -68,13 +68,19 @@ def _is_adjective(token: Token) -> bool:
         return True
     listed = token.lower_ in opinion_words("adjective")
     if token.tag_ in ("VBN", "VBG", "VBD"):
-        return listed or token.dep_ == "acomp" or (token.dep_ == "conj" and token.head.pos_ == "ADJ" and not token.n_rights)
+        return (
+            listed
+            or token.dep_ == "acomp"
+            or (token.dep_ == "conj" and token.head.pos_ == "ADJ" and not token.n_rights)
+        )
     return token.dep_ == "acomp" or (listed and token.dep_ in ("amod", "compound", "conj", "attr", "ROOT", "nmod"))
 
 
 def _subjects(predicate: Token) -> list[Token]:
     """A predicate's subject, which it may share with the one that it is joined to or depends on."""
-    if predicate.dep_ == "relcl" and all(s.pos_ == "PRON" and s.tag_[0] == "W" for s in _children(predicate, *SUBJECTS)):
+    if predicate.dep_ == "relcl" and all(
+        s.pos_ == "PRON" and s.tag_[0] == "W" for s in _children(predicate, *SUBJECTS)
+    ):
         return [predicate.head]
     if subjects := _children(predicate, *SUBJECTS):
         return subjects[-1:]
@@ -160,10 +166,11 @@ def conjuncts(target: Token, proposal: Proposal) -> Iterator[Token]:
     yield target
     for other in _children(target, "conj"):
         modifiers = [*_children(other, "amod", *SUBJECTS), *(_children(other, "det", "poss") * proposal.attributive)]
-        own_opinion = modifiers and (proposal.attributive or any(m.lower_ in opinion_words("adjective") for m in modifiers))
-        if other.pos_ == target.pos_ or {other.pos_, target.pos_} == set(NOUNS):
-            if not own_opinion:
-                yield from conjuncts(other, proposal)
+        own_opinion = modifiers and (
+            proposal.attributive or any(m.lower_ in opinion_words("adjective") for m in modifiers)
+        )
+        if not own_opinion and (other.pos_ == target.pos_ or {other.pos_, target.pos_} == set(NOUNS)):
+            yield from conjuncts(other, proposal)
 
 
 def antecedents(pronoun: Token) -> list[Token]:

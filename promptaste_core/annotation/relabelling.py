@@ -19,7 +19,13 @@ def relabel(example: Example, predicted: Sequence[Triplet], counts: Counter[str]
         and p.score >= (LIKELY if any(p.opinion.overlaps(span) for span in example.unsure) else CERTAIN)
     ]
     triplets = without_overlaps(confirmed + added)
-    doubted = [*example.unsure, *(t.opinion for t in example.triplets), *(p.opinion for p in predicted if p.score >= LIKELY)]
+    doubted = [
+        *example.unsure,
+        *(t.opinion for t in example.triplets),
+        *(p.opinion for p in predicted if p.score >= LIKELY),
+    ]
     unsure = [span for span in dict.fromkeys(doubted) if not any(span.overlaps(t.opinion) for t in triplets)]
-    counts.update({"confirmed": len(confirmed), "added": len(added), "withdrawn": len(example.triplets) - len(confirmed)})
+    counts.update(
+        {"confirmed": len(confirmed), "added": len(added), "withdrawn": len(example.triplets) - len(confirmed)}
+    )
     return example.model_copy(update={"triplets": tuple(triplets), "unsure": tuple(unsure)})

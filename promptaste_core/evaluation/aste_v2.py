@@ -48,5 +48,7 @@ def _parse(line: str) -> Example:
 
 def format_line(example: Example) -> str:
     words = split_words(example.text)
-    triplets = [(list(word_range(words, t.aspect)), list(word_range(words, t.opinion)), t.polarity) for t in example.triplets]
+    triplets = [
+        (list(word_range(words, t.aspect)), list(word_range(words, t.opinion)), t.polarity) for t in example.triplets
+    ]
     return f"{' '.join(word.form for word in words)}####{triplets}"

@@ -17,14 +17,20 @@ PASS_SHARE = 0.6
 
 
 def decide(
-    extractor: Extractor, aspects: Sequence[str], scores: Sequence[Evaluation], current: Sequence[Evaluation], tolerance: float
+    extractor: Extractor,
+    aspects: Sequence[str],
+    scores: Sequence[Evaluation],
+    current: Sequence[Evaluation],
+    tolerance: float,
 ) -> Decision:
     """`current` holds the current model's scores on the same gold files, or nothing if there is no such model."""
     checks = [_behaves(extractor, aspects[:ASPECTS], name) for name in BEHAVIOURS]
     for new, old in zip(scores, current):
         ours, theirs = new.scores["triplet"].f1, old.scores["triplet"].f1
         checks.append((ours >= theirs - tolerance, f"F1 on {new.gold} is {ours:.1f}, against the current {theirs:.1f}"))
-    reasons = tuple(f"{'Passed' if passed else 'Failed'}: {reason}" for passed, reason in sorted(checks, key=lambda c: c[0]))
+    reasons = tuple(
+        f"{'Passed' if passed else 'Failed'}: {reason}" for passed, reason in sorted(checks, key=lambda c: c[0])
+    )
     return Decision(promoted=all(passed for passed, _ in checks), reasons=reasons)
 
 

@@ -28,7 +28,9 @@ def overlap(gold: Sequence[Example], predictions: Predictions) -> Score:
     """A triplet counts if one on the other side has its polarity, and overlaps both its aspect and its opinion."""
 
     def matched(some: Predictions, others: Predictions) -> list[bool]:
-        return [any(t.polarity == o.polarity and t.overlaps(o) for o in row) for ts, row in zip(some, others) for t in ts]
+        return [
+            any(t.polarity == o.polarity and t.overlaps(o) for o in row) for ts, row in zip(some, others) for t in ts
+        ]
 
     expected = [example.triplets for example in gold]
     correct, found = matched(predictions, expected), matched(expected, predictions)

@@ -7,7 +7,9 @@ from typing import Any
 from promptaste.schemas.triplets import Result
 
 MAX_CHARACTERS = 100_000
-_PLACEHOLDER = re.compile(r"\W*(?:no (?:negative|positive|comments?)|n/?a|nan|nil|null|none|nothing)?\W*+", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"\W*(?:no (?:negative|positive|comments?)|n/?a|nan|nil|null|none|nothing)?\W*+", re.IGNORECASE
+)
 _LANGUAGE_SAMPLE = 400
 _ENGLISH_MARGIN = 12.0
 """In nats. Short English texts often score a little better in some other language."""

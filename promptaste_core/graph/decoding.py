@@ -7,6 +7,7 @@ import numpy as np
 from promptaste.schemas.graph import ANCHORS, Label
 from promptaste.schemas.triplets import POLARITIES, Span, Triplet
 from promptaste.words import Word, span_of
+
 BOUNDARY = 0.3
 """Several words share the chance of being a span's boundary, so the likeliest needs less than half of it."""
 

@@ -28,7 +28,7 @@ def opinion_words(kind: str) -> dict[str, Polarity]:
 
 
 def with_sets(settings: KernelSettings) -> KernelSettings:
-    """The settings with the sets that they name written out, before their own kernels and phrases. Word lists are phrases too."""
+    """The settings with their sets written out, before their own kernels. Word lists are phrases too."""
     lists = _read("words")
     phrases: dict[str, Phrase] = {name: tuple(words.split()) for name, words in lists.items() if name != "opinions"}
     for kind, by_polarity in lists["opinions"].items():

@@ -55,7 +55,7 @@ class AOI(nn.Module):
 
 
 class TriAOI(nn.Module):
-    """The factors of the second-order scores `S[i,j,k] = sum_u X[i,u] Y[j,u] Z[k,u]`, which are never multiplied out."""
+    """The factors of the second-order scores `S[i,j,k] = sum_u X[i,u] Y[j,u] Z[k,u]`, never multiplied out."""
 
     def __init__(self, inputs: int, size: int, heads: int, dropout: float) -> None:
         super().__init__()

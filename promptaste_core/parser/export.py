@@ -53,6 +53,8 @@ def _export(module: torch.nn.Module, inputs: dict[str, torch.Tensor], path: Path
             logging.disable(logging.WARNING)  # The quantiser gives advice through the root logger.
             try:
                 # Seven-bit weights cannot saturate the 16-bit sums of processors without VNNI.
-                quantize_dynamic(traced, path, quantised, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+                quantize_dynamic(
+                    traced, path, quantised, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+                )
             finally:
                 logging.disable(logging.NOTSET)

@@ -56,13 +56,17 @@ class Parser(nn.Module):
         offset = position[None] - position[:, None]
         allowed = mask[:, :, None] & mask[:, None] & (offset != 0) & (position >= ANCHORS)
         bucket = offset.clamp(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
-        bias = BIAS_GAIN * self.distance(bucket.masked_fill(position[:, None] < ANCHORS, 2 * MAX_DISTANCE + 1)).permute(2, 0, 1)
+        bias = BIAS_GAIN * self.distance(bucket.masked_fill(position[:, None] < ANCHORS, 2 * MAX_DISTANCE + 1)).permute(
+            2, 0, 1
+        )
         edges = self.edges(nodes, mask)[:, 0].float() + bias[0]
         if self.second_order is not None:
             edges = mean_field(edges, self.second_order(nodes, mask), allowed, self.settings.iterations)
         return edges, self.labels(nodes, mask).float() + bias[1:], allowed
 
-    def _nodes(self, tokens: torch.Tensor, owners: torch.Tensor, words: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    def _nodes(
+        self, tokens: torch.Tensor, owners: torch.Tensor, words: torch.Tensor, mask: torch.Tensor
+    ) -> torch.Tensor:
         # A lone sentence has no padding. Its export then holds neither attention masks nor packed sequences.
         padded = not torch.compiler.is_exporting() and not torch.jit.is_tracing() and len(tokens) > 1
         states = self.encoder(

@@ -93,7 +93,9 @@ def _read_glove(path: Path) -> tuple[list[str], torch.Tensor]:
     import pandas as pd
 
     try:
-        table = pd.read_csv(path, sep=" ", header=None, index_col=0, dtype={0: str}, quoting=csv.QUOTE_NONE, na_filter=False)
+        table = pd.read_csv(
+            path, sep=" ", header=None, index_col=0, dtype={0: str}, quoting=csv.QUOTE_NONE, na_filter=False
+        )
         vectors = torch.tensor(table.to_numpy(np.float32))
     except (OSError, ValueError) as error:
         raise PromptasteError(f"Cannot read GloVe vectors from {path}: {error}") from error

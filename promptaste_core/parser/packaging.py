@@ -1,6 +1,6 @@
 """From a trained network to a model folder that is complete in itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from promptaste.evaluation.scores import match
@@ -13,36 +13,40 @@ from promptaste.parser.network import Network
 from promptaste.parser.training import predict_triplets
 from promptaste.report.embedding import TOPICS_ONNX, TOPICS_TOKENIZER
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.model import MODEL_FILE, ModelInfo
+from promptaste.schemas.model import MODEL_FILE, ModelInfo, Origin
 from promptaste.schemas.triplets import Example, Triplet
 
-THRESHOLDS = (0.3, 0.35, 0.4, 0.45, 0.5)
 MIN_AGREEMENT = 97.0
 MARGIN = 0.05
 """A triplet this near the threshold may fall on either side of it without the two models disagreeing."""
 
 
+def choose_threshold(network: Network, held_out: Sequence[Example], candidates: Sequence[float]) -> float:
+    """The one that agrees best with held-out training labels. No gold label plays a part."""
+    predictions = predict_triplets(network, held_out, min(candidates))
+    return max(candidates, key=lambda threshold: match(held_out, _above(predictions, threshold)).f1)
+
+
 def package(
-    network: Network, held_out: Sequence[Example], folder: Path, topic_encoder: str, origin: Mapping[str, object], sources: Mapping[str, str]
+    network: Network, held_out: Sequence[Example], threshold: float, topic_encoder: str, origin: Origin, folder: Path
 ) -> float:
-    """Returns how far the exported model agrees with the network, in percent. `sources` are revisions by model."""
-    predictions = predict_triplets(network, held_out, THRESHOLDS[0] - MARGIN)
-    threshold = max(THRESHOLDS, key=lambda limit: match(held_out, _above(predictions, limit)).f1)
+    """Returns how far the exported model agrees with the network, in percent."""
+    predictions = predict_triplets(network, held_out, threshold - MARGIN)
     network.save(folder)
     for int8 in (True, False):
         export_parser(network, folder / ONNX_FILE, int8)
-        agreement = _agreement(predictions, predict_triplets(OnnxRuntime(folder), held_out, threshold - MARGIN), threshold)
+        agreement = _agreement(
+            predictions, predict_triplets(OnnxRuntime(folder), held_out, threshold - MARGIN), threshold
+        )
         if agreement >= MIN_AGREEMENT:
             break
     else:
         raise PromptasteError(f"The exported model agrees with the trained one on only {agreement:.0f}% of triplets.")
     export_sentence_encoder(topic_encoder, folder / TOPICS_ONNX, folder / TOPICS_TOKENIZER)
     files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
-    info = ModelInfo.model_validate(
-        {"id": files[ONNX_FILE][:12], "threshold": threshold, "int8": int8, "files": files, **origin}
-    )
+    info = ModelInfo(id=files[ONNX_FILE][:12], threshold=threshold, int8=int8, files=files, **dict(origin))
     (folder / MODEL_FILE).write_text(info.model_dump_json(indent=2), encoding="utf-8")
-    (folder / CARD_FILE).write_text(_card(info, sources), encoding="utf-8")
+    (folder / CARD_FILE).write_text(_card(info), encoding="utf-8")
     open_model(folder).extract(example.text for example in held_out[:10])
     return agreement
 
@@ -60,10 +64,12 @@ def _agreement(first: Sequence[Sequence[Triplet]], second: Sequence[Sequence[Tri
     return 100 * len(shared) / len(kept) if kept else 100.0
 
 
-def _card(info: ModelInfo, sources: Mapping[str, str]) -> str:
+def _card(info: ModelInfo) -> str:
     labels = "No human labels were used."
     if info.labelled_texts:
-        labels = f"Labels were used: it was fine-tuned on {info.labelled_texts} texts with labels that the user supplied."
+        labels = (
+            f"Labels were used: it was fine-tuned on {info.labelled_texts} texts with labels that the user supplied."
+        )
     facts = {
         "Domains": ", ".join(info.domains),
         "Recipe": info.recipe,
@@ -85,5 +91,5 @@ Its accuracy on your reviews is unknown until you run `promptaste evaluate` with
 
 The licences of these models and files apply to it.
 
-{table(["Source", "Revision"], sources.items())}
+{table(["Source", "Revision"], info.sources.items())}
 """

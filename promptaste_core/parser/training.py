@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import random
 import time
 from collections.abc import Sequence
@@ -25,7 +26,7 @@ from promptaste.schemas.recipe import TrainingSettings
 from promptaste.schemas.triplets import Example, Triplet
 from promptaste.words import split_words
 
-CHECKPOINT_SECONDS = 30.0
+CHECKPOINT_SECONDS = float(os.environ.get("PROMPTASTE_CHECKPOINT_SECONDS", "20"))
 WARM_UP = 0.08
 logger = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ class History:
 
     @property
     def epochs_since_best(self) -> int:
-        return self.agreement[::-1].index(max(self.agreement)) if self.agreement else 0
+        return len(self.agreement) - 1 - self.agreement.index(max(self.agreement)) if self.agreement else 0
 
 
 def hold_out(graphs: Sequence[Graph], share: float) -> tuple[list[Graph], list[Graph]]:
@@ -57,7 +58,9 @@ def predict_triplets(network: Runtime, examples: Sequence[Example], threshold: f
     """For examples of one sentence each, such as the rows of a data set."""
     sentences = [split_words(example.text) for example in examples]
     predictions = network.predict([[word.form for word in words] for words in sentences])
-    return [without_overlaps(decode(e.text, words, p, threshold)) for e, words, p in zip(examples, sentences, predictions)]
+    return [
+        without_overlaps(decode(e.text, words, p, threshold)) for e, words, p in zip(examples, sentences, predictions)
+    ]
 
 
 def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings, seed: int, scratch: Path) -> History:
@@ -80,7 +83,9 @@ def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings,
             for group, peak in zip(optimiser.param_groups, peak_rates):
                 group["lr"] = peak * min((history.step + 1) / math.ceil(WARM_UP * total), 1 - history.step / total)
             with hub.mixed_precision(network.device):
-                loss = graph_loss(network, [training[i] for i in batch], settings.label_weight)
+                loss = graph_loss(
+                    network, [training[i] for i in batch], settings.label_weight, settings.complaint_weight
+                )
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parser.parameters(), 1.0, foreach=True)
             optimiser.step()

@@ -12,7 +12,7 @@ Beam = dict[Tokens, float]
 
 
 class SpanScorer:
-    """Fills masks from left to right. It remembers each prompt's prediction, so use one per group of related prompts."""
+    """Fills masks from left to right. It remembers each prompt's prediction, so use one per group of prompts."""
 
     def __init__(self, lm: MaskedLM, temperature: float = 1.0) -> None:
         self.lm = lm
@@ -21,7 +21,9 @@ class SpanScorer:
 
     def _predict(self, prompts: Sequence[Prompt]) -> None:
         for batch, log_probs in self.lm.scan([prompt for prompt in prompts if prompt not in self._known]):
-            self._known.update(zip(batch, (log_probs / self.temperature).log_softmax(-1).cpu()))
+            tempered = (log_probs / self.temperature).log_softmax(-1).cpu()
+            tempered[:, self.lm.mask] = -torch.inf  # A mask that is filled with a mask would be filled twice.
+            self._known.update(zip(batch, tempered))
 
     def search(self, prompts: Sequence[Prompt], width: int) -> list[Beam]:
         """The `width` likeliest fillings of each prompt's run of masks."""
@@ -33,7 +35,7 @@ class SpanScorer:
             for i in unfinished:
                 spans = list(beams[i])
                 scores = torch.stack([self._known[self.lm.fill(prompts[i], span)] + beams[i][span] for span in spans])
-                best = scores.flatten().topk(min(width, scores.numel()))
+                best = scores.flatten().topk(min(width, int(scores.isfinite().sum())))
                 choices = (divmod(index, scores.shape[1]) for index in best.indices.tolist())
                 beams[i] = {(*spans[row], token): score for (row, token), score in zip(choices, best.values.tolist())}
         return beams

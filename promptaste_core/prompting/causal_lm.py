@@ -46,7 +46,9 @@ class CausalLM:
                 going = [i for i, row in enumerate(active) if row not in finished]
                 if not going:
                     break
-                if len(going) < 0.93 * len(active):  # Copying the cache for every finished row costs more than it saves.
+                if len(going) < 0.93 * len(
+                    active
+                ):  # Copying the cache for every finished row costs more than it saves.
                     cache.batch_select_indices(torch.tensor(going, device=self.device))
                     active = [active[i] for i in going]
                 fed = torch.tensor([[rows[row][min(step, len(rows[row]) - 1)]] for row in active], device=self.device)

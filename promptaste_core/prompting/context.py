@@ -26,7 +26,9 @@ def kernel_merging(lm: MaskedLM, kernels: Sequence[Example], settings: ContextSe
     rng = random.Random(seed)
     pairs = [(capitalise(first), second) for first, second in zip(kernels[::2], kernels[1::2])]
     links = _fill_gaps(lm, [(first.text, f" {second.text}.") for first, second in pairs], settings, rng)
-    examples = [concatenate([first, link, " ", second], "kernel-merging") for (first, second), link in zip(pairs, links)]
+    examples = [
+        concatenate([first, link, " ", second], "kernel-merging") for (first, second), link in zip(pairs, links)
+    ]
     return _finish(lm, examples, settings, rng)
 
 
@@ -37,7 +39,9 @@ def _finish(lm: MaskedLM, examples: list[Example], settings: ContextSettings, rn
     return [capitalise(concatenate([e, ending, "."], e.stage)) for e, ending in zip(examples, endings)]
 
 
-def _fill_gaps(lm: MaskedLM, gaps: Sequence[tuple[str, str]], settings: ContextSettings, rng: random.Random) -> list[str]:
+def _fill_gaps(
+    lm: MaskedLM, gaps: Sequence[tuple[str, str]], settings: ContextSettings, rng: random.Random
+) -> list[str]:
     """Put masks between each text before and after, and sample them from left to right, with no beam."""
     anywhere = torch.tensor([bool(_USABLE_PIECE.fullmatch(piece)) for piece in lm.pieces], device=lm.device)
     # A filling that went on with the word before it would change that word, and with it a label.

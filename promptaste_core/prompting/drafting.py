@@ -10,7 +10,9 @@ from promptaste.schemas.recipe import DraftSettings
 from promptaste.schemas.triplets import POLARITIES
 
 
-def draft_reviews(lm: CausalLM, domain: str, aspects: Sequence[Aspect], settings: DraftSettings, seed: int) -> Iterator[Draft]:
+def draft_reviews(
+    lm: CausalLM, domain: str, aspects: Sequence[Aspect], settings: DraftSettings, seed: int
+) -> Iterator[Draft]:
     """Continuations of each prompt, which sets the rating. Most open with an aspect."""
     rng, lexicon = random.Random(seed), Lexicon(aspects, ())
     for template in settings.prompts:

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 
 from promptaste.schemas.triplets import Example, Span, Triplet
 
@@ -23,29 +23,12 @@ def respell(example: Example, text: str) -> Example:
     """The same labels on a text of the same length; otherwise the example as it is."""
     if len(text) != len(example.text):  # A change of case can change the length, as from ß to SS.
         return example
-    return _on_text(example, text, lambda position: position)
 
-
-def _on_text(example: Example, text: str, moved: Callable[[int], int]) -> Example:
     def again(span: Span) -> Span:
-        return Span.of(text, moved(span.start), moved(span.end))
+        return Span.of(text, span.start, span.end)
 
     triplets = [t.model_copy(update={"aspect": again(t.aspect), "opinion": again(t.opinion)}) for t in example.triplets]
-    return example.model_copy(update={"text": text, "triplets": tuple(triplets), "unsure": tuple(map(again, example.unsure))})
-
-
-def replace_spans(example: Example, changes: Mapping[Span, str]) -> Example:
-    """A span that overlaps another is left as it is."""
-    spans = {*example.unsure, *(span for t in example.triplets for span in (t.aspect, t.opinion))}
-    changes = {old: new for old, new in changes.items() if sum(map(old.overlaps, spans)) == 1}
-    text = example.text
-    for old in sorted(changes, key=lambda span: -span.start):
-        text = text[: old.start] + changes[old] + text[old.end :]
-
-    def moved(position: int) -> int:
-        return position + sum(len(new) - len(old.text) for old, new in changes.items() if old.end <= position)
-
-    return _on_text(example, text, moved)
+    return example.model_copy(update={"text": text, "triplets": tuple(triplets)})
 
 
 def capitalise(example: Example) -> Example:

@@ -97,9 +97,6 @@ class KernelFiller:
                 seen.add(example.text)
                 yield example
 
-    def phrase(self, name: str, polarity: Polarity) -> str:
-        return self.fill(f"{{{name}}}", "", polarity).text
-
     def fill(self, pattern: str, stage: str, polarity: Polarity | None = None) -> Example:
         self._pieces, self._groups, self._kernels = [], [], []
         try:
@@ -169,7 +166,9 @@ class KernelFiller:
             phrase = self.grammar.phrases[name]
             options = phrase.get(polarity) if isinstance(phrase, dict) else phrase
             if not options:
-                raise PromptasteError(f"The phrase {{{name}}} has nothing for {polarity}. Limit the kernel's polarities.")
+                raise PromptasteError(
+                    f"The phrase {{{name}}} has nothing for {polarity}. Limit the kernel's polarities."
+                )
             self._expand(parse(self.rng.choice(options)), group)
 
     def _fill_kernel(self, polarity: Polarity) -> None:

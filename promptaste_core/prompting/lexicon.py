@@ -25,8 +25,12 @@ def follows_article(example: Example, aspect: Span) -> bool:
 
 
 class Lexicon:
-    def __init__(self, aspects: Sequence[Aspect], opinions: Sequence[Opinion], annotated: Iterable[Example] = ()) -> None:
-        found = Counter(t.aspect.text.lower() for row in annotated for t in row.triplets if follows_article(row, t.aspect))
+    def __init__(
+        self, aspects: Sequence[Aspect], opinions: Sequence[Opinion], annotated: Iterable[Example] = ()
+    ) -> None:
+        found = Counter(
+            t.aspect.text.lower() for row in annotated for t in row.triplets if follows_article(row, t.aspect)
+        )
         # Square roots keep the two or three likeliest aspects from filling the data set.
         total = sum(map(math.sqrt, found.values()))
         found_weights = [FOUND_SHARE * math.sqrt(count) / total for count in found.values()]
@@ -52,7 +56,7 @@ class Lexicon:
         return rng.choice(self._words)
 
     def coinage(self, rng: random.Random) -> str:
-        """A word that does not exist. It stands in for the names of brands and dishes, which no small model lists."""
+        """A word that does not exist. It stands in for the names of brands and products, which no small model lists."""
         first, second = self.word(rng), self.word(rng)
         return first[: rng.randint(2, 4)] + second[1:][: rng.randint(2, 4)] + rng.choice(["", "a", "o", "i", "x"])
 

@@ -61,7 +61,9 @@ def _settings(name: str, children: tuple[Path, ...]) -> dict[str, Any]:
     parent = settings.pop("extends", None if name in BUILT_IN else "default")
     if parent is None:
         return settings
-    return _merged(_settings(parent if parent in BUILT_IN else str(path.parent / str(parent)), (*children, path)), settings)
+    return _merged(
+        _settings(parent if parent in BUILT_IN else str(path.parent / str(parent)), (*children, path)), settings
+    )
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

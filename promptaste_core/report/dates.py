@@ -14,7 +14,7 @@ _NUMERIC = re.compile(r"\s*(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(?:\d{4}|\d{2})\b")
 
 
 def parse_dates(values: Collection[str], column: str, order: DateOrder | None) -> dict[str, date]:
-    """The values that are dates. Whether 01/02/2024 is in January is told by the column's other values, never guessed."""
+    """The values that are dates. The other values tell whether 01/02/2024 is in January: it is never guessed."""
     pairs = {value: (int(m[1]), int(m[2])) for value in values if (m := _NUMERIC.match(value))}
     day_first, month_first = (any(pair[i] > 12 for pair in pairs.values()) for i in (0, 1))
     unclear = [value for value, (a, b) in pairs.items() if a != b and max(a, b) <= 12]
@@ -26,7 +26,9 @@ def parse_dates(values: Collection[str], column: str, order: DateOrder | None) -
     day_first = order == "day-first" if order else day_first
     dates = {value: day for value in values if (day := _parse(value, day_first and value in pairs))}
     if not dates:
-        raise PromptasteError(f"The column {column!r} holds no dates. It has values such as {min(values, default='')!r}.")
+        raise PromptasteError(
+            f"The column {column!r} holds no dates. It has values such as {min(values, default='')!r}."
+        )
     return dates
 
 
@@ -35,7 +37,9 @@ def _parse(value: str, day_first: bool) -> date | None:
         return datetime.fromtimestamp(int(value if len(value) <= 10 else value[:-3]), UTC).date()
     try:
         # The parser fills gaps from its default, so two defaults show whether the year and month were stated.
-        first, second = (parse(value, dayfirst=day_first, ignoretz=True, default=datetime(y, m, 1)) for y, m in ((1, 1), (2, 2)))
+        first, second = (
+            parse(value, dayfirst=day_first, ignoretz=True, default=datetime(y, m, 1)) for y, m in ((1, 1), (2, 2))
+        )
     except (ValueError, OverflowError):
         return None
     return first.date() if first == second else None

@@ -37,7 +37,10 @@ class ReportOptions:
 
 
 def write_report(extractor: Extractor, file: ReviewFile, out: Path, options: ReportOptions) -> Account:
-    folder, topic_map = out.with_name(f"{out.stem}-tables"), options.topic_map or out.with_name(f"{out.stem}-topics.csv")
+    folder, topic_map = (
+        out.with_name(f"{out.stem}-tables"),
+        options.topic_map or out.with_name(f"{out.stem}-topics.csv"),
+    )
     check_output(out, [".html", ".htm"], [file.path])
     for path in (topic_map, *(folder / f"{name}.csv" for name in TABLES)):
         check_output(path, [".csv"], [file.path])
@@ -105,7 +108,9 @@ def _breakdown(topics: tables.Topics, members: dict[str, set[int]]) -> list[tabl
     return tables.groups(topics, members, sorted(members, key=lambda value: (-len(members[value]), value)))
 
 
-def _trend(topics: tables.Topics, by_value: dict[str, set[int]], days: dict[str, date]) -> tuple[str, list[tables.Group]]:
+def _trend(
+    topics: tables.Topics, by_value: dict[str, set[int]], days: dict[str, date]
+) -> tuple[str, list[tables.Group]]:
     dated = [value for value in by_value if value in days]
     if not dated:
         return "", []

@@ -52,7 +52,9 @@ def group_topics(
             # "Hotel staff" is staff, and "sound quality" is sound.
             named = words[:-1] if words[-1] in word_list("facets") and len(words) > 1 else words
             parts = [_singular(" ".join(named[start:])) for start in range(len(named))]
-            nearest = max(founders, key=lambda f: vectors[f] @ vectors[aspect], default=None) if aspect in vectors else None
+            nearest = (
+                max(founders, key=lambda f: vectors[f] @ vectors[aspect], default=None) if aspect in vectors else None
+            )
             if key in by_key:
                 topics[aspect] = by_key[key]
             elif counts[aspect] < counts[aspects[0]] / 50 + 2 and (known := [p for p in parts if p in by_key]):
@@ -71,7 +73,9 @@ def read_topic_map(path: Path) -> dict[str, str]:
         return {}
     text = read_text(path)
     for separator in SEPARATORS:
-        rows = [[cell.strip() for cell in row] for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator)]
+        rows = [
+            [cell.strip() for cell in row] for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        ]
         for start, row in enumerate(rows):
             if {"aspect", "topic"} <= set(header := [cell.lower() for cell in row]):
                 entries = (dict(zip(header, cells)) for cells in rows[start + 1 :])

@@ -8,7 +8,8 @@ from typing import Any
 from promptaste.schemas.errors import PromptasteError
 
 TEXT_NAMES = frozenset(
-    "review reviews text reviewtext reviewstext reviewbody reviewcontent body content comment comments feedback sentence".split()
+    {"review", "reviews", "text", "body", "content", "comment", "comments", "feedback", "sentence"}
+    | {"reviewtext", "reviewstext", "reviewbody", "reviewcontent"}
 )
 PROSE_WORDS = 4
 """A column that averages this many words is taken for text."""
@@ -54,7 +55,9 @@ def resolve(name: str, columns: Sequence[str], source: object) -> str:
     return matches[0]
 
 
-def text_columns(wanted: Sequence[str], columns: Sequence[str], sample: Sequence[dict[str, Any]], source: object) -> list[str]:
+def text_columns(
+    wanted: Sequence[str], columns: Sequence[str], sample: Sequence[dict[str, Any]], source: object
+) -> list[str]:
     """The columns asked for, or else the only one that is named or looks like text."""
     if wanted:
         return list(dict.fromkeys(resolve(name, columns, source) for name in wanted))
@@ -69,7 +72,9 @@ def text_columns(wanted: Sequence[str], columns: Sequence[str], sample: Sequence
             f"there are several. {_listing(columns)}"
         )
     if len(candidates[0].split()) >= PROSE_WORDS:
-        raise PromptasteError(f"{source} seems to have no header row. Add one, or name a --text-column. {_listing(columns)}")
+        raise PromptasteError(
+            f"{source} seems to have no header row. Add one, or name a --text-column. {_listing(columns)}"
+        )
     return candidates
 
 

@@ -44,7 +44,9 @@ def _grid(rows: Callable[[], Iterator[Sequence[Any]]], wanted: Sequence[str]) ->
     def records() -> Iterator[Record]:
         for cells in islice(rows(), start + 1, None):
             values = dict.fromkeys(columns, "") | dict(zip(columns, cells))
-            yield Record(values, None if all(map(is_blank, cells[len(columns) :])) else "more cells than the header has")
+            yield Record(
+                values, None if all(map(is_blank, cells[len(columns) :])) else "more cells than the header has"
+            )
 
     return Table(columns, records)
 

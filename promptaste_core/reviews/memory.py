@@ -33,14 +33,18 @@ class RememberingExtractor:
 
     def _extract(self, texts: Sequence[str]) -> list[Result]:
         results = {text: result for text in texts if (result := screen(text))}
-        keys = {text: hashlib.sha256(text.encode(errors="surrogatepass")).digest() for text in texts if text not in results}
+        keys = {
+            text: hashlib.sha256(text.encode(errors="surrogatepass")).digest() for text in texts if text not in results
+        }
         with closing(sqlite3.connect(self.path, timeout=600)) as database, database:
             database.execute("CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, result TEXT) WITHOUT ROWID")
             for text, key in keys.items():
                 for (packed,) in database.execute("SELECT result FROM results WHERE key = ?", [key]).fetchall():
                     results[text] = _unpack(text, packed)
             fresh = self.extractor.extract(text for text in keys if text not in results)
-            database.executemany("INSERT OR REPLACE INTO results VALUES (?, ?)", [(keys[r.text], _pack(r)) for r in fresh])
+            database.executemany(
+                "INSERT OR REPLACE INTO results VALUES (?, ?)", [(keys[r.text], _pack(r)) for r in fresh]
+            )
         self.computed += len(fresh)
         results |= {result.text: result for result in fresh}
         return [results[text] for text in texts]

@@ -30,7 +30,13 @@ def write_results(extractor: Extractor, file: ReviewFile, path: Path) -> Account
         return account
     columns = _TABLE_COLUMNS | dict.fromkeys(_carried(file.columns, _TABLE_COLUMNS).values(), str)
     cells = (
-        [row.review.row, column, *triplet.flat(), result.english, *(_cell(row.review.values.get(c)) for c in file.columns)]
+        [
+            row.review.row,
+            column,
+            *triplet.flat(),
+            result.english,
+            *(_cell(row.review.values.get(c)) for c in file.columns),
+        ]
         for row in rows
         for column, result in row.results.items()
         for triplet in result.triplets
@@ -47,7 +53,9 @@ def json_lines(file: ReviewFile, rows: Iterable[Row]) -> Iterator[str]:
     for row in rows:
         triplets = [{"text_column": c, **t.model_dump()} for c, result in row.results.items() for t in result.triplets]
         ours = dict(zip(_LINE_KEYS, (row.review.row, row.status, row.reason, row.english, triplets)))
-        yield json.dumps({names[column]: value for column, value in row.review.values.items()} | ours, default=str) + "\n"
+        yield (
+            json.dumps({names[column]: value for column, value in row.review.values.items()} | ours, default=str) + "\n"
+        )
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

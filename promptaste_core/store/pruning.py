@@ -44,7 +44,9 @@ def prune(keep: int, dry_run: bool) -> list[tuple[Path, int]]:
     """Each removed path with its bytes. Every domain keeps its current version, its last `keep`, and pinned ones."""
     with _store_lock():
         if any(map(_is_held, home().glob("leases/*"))):
-            raise PromptasteError("A build or report is using the store, so nothing was pruned. Try again when it ends.")
+            raise PromptasteError(
+                "A build or report is using the store, so nothing was pruned. Try again when it ends."
+            )
         removed = [(path, _size(path)) for path in _unneeded(keep)]
         for path, _ in () if dry_run else removed:
             # A rename first, so that a prune that is cut short leaves nothing half there.

@@ -1,0 +1,101 @@
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from promptaste import kernels
+from promptaste.prompting.kernel_filling import KernelFiller, fill_sentences
+from promptaste.prompting.lexicon import Lexicon
+from promptaste.recipes import BUILT_IN, load_recipe, vary
+from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.lexicon import Aspect, Opinion
+from promptaste.schemas.triplets import POLARITIES, Example
+
+WORDS = {"POS": "shiny", "NEG": "icky", "NEU": "middling"}
+DEFAULT = kernels.with_sets(load_recipe("default").kernels)
+
+
+def filler(settings=DEFAULT, aspects=("lid", "hinges"), seed=0):
+    lexicon = Lexicon(
+        [Aspect(text=text, polarity=polarity, probability=0.5) for text in aspects for polarity in POLARITIES],
+        [
+            Opinion(text=word, aspect=aspects[0], polarity=polarity, slot=slot, score=0)
+            for polarity, word in WORDS.items()
+            for slot in ("predicate", "attribute", "verb")
+        ],
+    )
+    return KernelFiller(settings, lexicon, "box {of} <tricks>", seed)
+
+
+def labels(example):
+    return [(t.aspect.text, t.opinion.text, t.polarity) for t in example.triplets]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "expected"),
+    [
+        ("the <{aspect}> [{is/are} n't {~predicate}].", "the lids aren't shiny.", [("lids", "aren't shiny", "NEG")]),
+        ("a [{attribute}] <lid> and <box>", "an icky lid and box", [("lid", "icky", "NEG"), ("box", "icky", "NEG")]),
+        ("[bad] <lid>, /~ [{attribute}] <box>", "bad lid, shiny box", [("lid", "bad", "NEG"), ("box", "shiny", "POS")]),
+        ("<lid> [bad] but /= [fun]", "lid bad but fun", [("lid", "bad", "NEG"), ("lid", "fun", "POS")]),
+    ],
+)
+def test_patterns(pattern, text, expected):
+    example = filler(aspects=("lids",)).fill(pattern, "test", "NEG")
+    assert (example.text, labels(example)) == (text, expected)
+
+
+def test_every_kernel_labels_something_in_each_of_its_polarities():
+    kernel_filler = filler()
+    for kernel in DEFAULT.kernels:
+        for polarity in kernel.polarities * 20:
+            example = kernel_filler.fill(kernel.pattern, "test", polarity)
+            assert polarity in {t.polarity for t in example.triplets}, (kernel.name, example.text)
+
+
+@given(st.integers(0, 2**32))
+def test_sentences_are_valid_and_follow_the_seed(seed):
+    settings = DEFAULT.model_copy(update={"sentences": 10, "opinion_free": 5, "restyle": 0.5})
+    first, second = (list(fill_sentences(filler(seed=seed), settings, Counter())) for _ in range(2))
+    assert first == second == [Example.model_validate(example.model_dump()) for example in first]
+    assert [bool(example.triplets) for example in first] == [True] * 10 + [False] * 5
+
+
+def test_the_paper_s_recipes_have_its_six_kernels_and_temperatures():
+    for name in ("paper", "paper-cpu"):
+        assert [k.temperature for k in kernels.with_sets(load_recipe(name).kernels).kernels] == [3, 1.5, 1.5, 1.5, 3, 6]
+
+
+def test_a_recipe_file_extends_the_default_and_adds_kernels(tmp_path):
+    (tmp_path / "mine.toml").write_text('[[kernels.kernels]]\nname = "cheer"\npattern = "[hooray] for the <{aspect}>"')
+    recipe = load_recipe(tmp_path / "mine.toml")
+    assert (recipe.name, recipe.training) == ("mine", load_recipe("default").training)
+    assert [k.name for k in kernels.with_sets(recipe.kernels).kernels] == [*(k.name for k in DEFAULT.kernels), "cheer"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("[training]\nepoch = 2", r"unknown key, training.epoch. Did you mean epochs\?"),
+        ("[training]\nepochs = 0", "training.epochs: Input should be greater than 0"),
+        ("[training", "as TOML"),
+        ('extends = "mine.toml"', "extends itself"),
+        ('[aspects]\nprompts = ["no mask"]', "needs {mask} exactly once"),
+        ('[[kernels.kernels]]\nname = "x"\npattern = "<{aspect}> [{nope}]"', "{nope}, which is no slot"),
+        ('[[kernels.kernels]]\nname = "x"\npattern = "<{aspect}> [bad"', "lacks a closing"),
+        ('[[kernels.kernels]]\nname = "x"\npattern = "{aspect} is bad"', "must mark an <aspect>"),
+    ],
+)
+def test_a_wrong_recipe_gets_one_clear_message(tmp_path, content, message):
+    (tmp_path / "mine.toml").write_text(content)
+    with pytest.raises(PromptasteError, match=message):
+        load_recipe(tmp_path / "mine.toml")
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_ablations_are_switches_of_every_recipe(name):
+    recipe = vary(
+        load_recipe(name), prompting={"domain_prefix": ""}, opinions={"contrast": 0}, context={"postfix": True}
+    )
+    assert (recipe.prompting.domain_prefix, recipe.opinions.contrast, recipe.context.postfix) == ("", 0, True)

@@ -1,0 +1,52 @@
+import ast
+import subprocess
+import sys
+import tomllib
+
+import pytest
+from conftest import ROOT
+
+LAYERS = ["schemas", "promptaste_core", "tasks", "flows", "deployments"]
+FORBIDDEN = {"schemas": {"torch", "prefect"}, "promptaste_core": {"prefect"}}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_run_one_way(layer):
+    for path in (ROOT / layer).rglob("*.py"):
+        for name in imports(path):
+            package, part, *_ = [*name.split("."), ""]
+            assert package not in FORBIDDEN.get(layer, ()), f"{path} imports {name}"
+            if package == "promptaste":
+                target = part if part in LAYERS else "promptaste_core"
+                assert LAYERS.index(target) <= LAYERS.index(layer), f"{path} imports {name}"
+
+
+def test_every_package_goes_into_the_wheel():
+    folders = [path.parent.relative_to(ROOT).parts for layer in LAYERS for path in (ROOT / layer).rglob("__init__.py")]
+    found = {".".join(["promptaste", *(part for part in parts if part != "promptaste_core")]) for parts in folders}
+    assert found == set(tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"])
+
+
+def loaded_by(code):
+    done = subprocess.run(
+        [sys.executable, "-c", f"{code}\nimport sys; print(*sys.modules)"], capture_output=True, check=True
+    )
+    return set(done.stdout.decode().split())
+
+
+def test_model_code_needs_neither_prefect_nor_spacy():
+    modules = "parser.training", "parser.packaging", "prompting.opinions", "prompting.context", "prompting.drafting"
+    assert not {"prefect", "spacy"} & loaded_by("\n".join(f"import promptaste.{name}" for name in modules))
+
+
+def test_extraction_loads_no_heavy_library(model):
+    loaded = loaded_by(f"import promptaste.deployments.cli; promptaste.load({str(model)!r}).extract(['Nice pool.'])")
+    assert not {"prefect", "spacy", "torch", "transformers", "pandas"} & loaded

@@ -1,0 +1,131 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from test_kernels import filler
+from transformers import AutoTokenizer, BertConfig, BertModel
+
+from promptaste import progress
+from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime
+from promptaste.graph.annotation import annotate_graphs
+from promptaste.parser import training
+from promptaste.parser.export import export_parser
+from promptaste.parser.inputs import token_batches
+from promptaste.parser.loss import graph_loss
+from promptaste.parser.mean_field import mean_field
+from promptaste.parser.network import Network
+from promptaste.recipes import load_recipe
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
+SENTENCES = [["Good", "lid", "."], ["The", "unpronounceable", "hinges", "are", "really", "quite", "icky", "."], ["Hm"]]
+
+
+@pytest.fixture(scope="module")
+def settings(tmp_path_factory):
+    """Every part of the paper's parser, around a small random encoder."""
+    folder = tmp_path_factory.mktemp("encoder")
+    BertModel(
+        BertConfig(hidden_size=32, num_hidden_layers=2, num_attention_heads=2, intermediate_size=32)
+    ).save_pretrained(folder)
+    AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(folder)
+    (folder / "glove.txt").write_text('the 0.1 0.2\n" 0.3 0.4\nnan 0.5 0.6\nlid 0.7 0.8\n')
+    sizes = dict.fromkeys(("projection", "lstm_size", "edge_size", "label_size", "second_order_size"), 16)
+    return load_recipe("paper").parser.model_copy(
+        update={"encoder": str(folder), "glove": str(folder / "glove.txt"), **sizes}
+    )
+
+
+@pytest.fixture(scope="module")
+def graphs():
+    return annotate_graphs(filler().spans(80, Counter()), "en_core_web_sm", Counter())
+
+
+def network_of(settings, device="cpu"):
+    network = Network.pretrained(settings, torch.device(device), seed=0)
+    for name, weight in network.parser.named_parameters():
+        if name.endswith("weigh.weight"):  # Gates start uniform, which would hide their faults.
+            torch.nn.init.normal_(weight)
+    return network
+
+
+def dense_mean_field(unary, factors, allowed, iterations):
+    sibling, co_parent, chain = (torch.einsum("biu,bju,bku->bijk", *three) for three in factors)
+    different = 1 - torch.eye(unary.shape[1], dtype=unary.dtype)
+    third = different[:, None, :] * different[None, :, :]
+    logits = unary
+    for _ in range(iterations):
+        q = logits.sigmoid() * allowed
+        logits = (
+            unary
+            + torch.einsum("bik,bijk,ijk->bij", q, sibling, third)
+            + torch.einsum("bkj,bijk,ijk->bij", q, co_parent, third)
+            + torch.einsum("bjk,bijk,ijk->bij", q, chain, third)
+            + torch.einsum("bki,bkij,ijk->bij", q, chain, third)
+        )
+    return logits
+
+
+def test_factored_mean_field_equals_the_dense_form_with_gradients():
+    torch.manual_seed(0)
+    unary = torch.randn(2, 7, 7, dtype=torch.float64, requires_grad=True)
+    factors = torch.randn(3, 3, 2, 7, 5, dtype=torch.float64, requires_grad=True)
+    allowed = (torch.rand(2, 7, 7) > 0.2) & ~torch.eye(7, dtype=torch.bool)
+    results = [infer(unary, factors, allowed, 3) * allowed for infer in (mean_field, dense_mean_field)]
+    torch.testing.assert_close(*results, rtol=0, atol=1e-10)
+    gradients = [torch.autograd.grad(result.sin().sum(), [unary, factors]) for result in results]
+    torch.testing.assert_close(*gradients, rtol=1e-8, atol=1e-8)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_padding_changes_nothing(settings, device):
+    network = network_of(settings, device)
+    for sentence, together in zip(SENTENCES, network.predict(SENTENCES)):
+        np.testing.assert_allclose(together, network.predict([sentence])[0], atol=1e-4)
+
+
+def test_the_saved_and_the_exported_parser_equal_the_original(settings, tmp_path):
+    network = network_of(settings)
+    assert network.vocabulary.inputs([["The", "nan", "box"]]).words.tolist() == [[2, 4, 1]]
+    network.save(tmp_path)
+    export_parser(network, tmp_path / ONNX_FILE, int8=False)
+    for copy in (Network.load(tmp_path, torch.device("cpu")), OnnxRuntime(tmp_path)):
+        for ours, theirs in zip(network.predict(SENTENCES), copy.predict(SENTENCES)):
+            np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_unsure_words_leave_the_loss(settings, graphs):
+    network = network_of(settings)
+    network.parser.eval()
+    blank = graphs[0].model_copy(update={"edges": ()})
+    masked = blank.model_copy(update={"unsure": tuple(range(3, 3 + len(blank.words)))})
+    assert graph_loss(network, [blank], 0.1, 1) > 0 == graph_loss(network, [masked], 0.1, 1)
+
+
+def test_batches_keep_to_the_token_budget():
+    lengths = [5, 30, 7, 7, 12, 50, 6]
+    assert list(token_batches(lengths, range(7), 30)) == [[0, 6, 2, 3], [4], [1], [5]]
+
+
+@pytest.mark.parametrize("stop_at", [3, 11])
+def test_an_interrupted_run_ends_where_an_uninterrupted_one_does(settings, graphs, tmp_path, monkeypatch, stop_at):
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    plan = load_recipe("paper-cpu").training.model_copy(update={"epochs": 2, "batch_tokens": 150})
+    whole, resumed = network_of(settings), network_of(settings)
+    expected = training.train(whole, graphs, plan, 5, tmp_path / "whole")
+
+    def interrupt(_description, done, _total):
+        if done == stop_at:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), progress.watched_by(interrupt):
+        training.train(network_of(settings), graphs, plan, 5, tmp_path / "cut")
+    history = training.train(resumed, graphs, plan, 5, tmp_path / "cut")
+    assert (history.resumed_at, history.loss) == (stop_at - 1, expected.loss)
+    torch.testing.assert_close(whole.parser.state_dict(), resumed.parser.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_training_stops_when_agreement_does_not_rise(settings, graphs, tmp_path, device):
+    plan = load_recipe("paper").training.model_copy(update={"patience": 2, "learning_rate": 1e-12})
+    assert len(training.train(network_of(settings, device), graphs, plan, 0, tmp_path).agreement) == 3
