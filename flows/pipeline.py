@@ -74,7 +74,7 @@ def _annotated_text(
     own = [generation.review_sampling(*reviews, recipe.annotation.review_sentences, seed)] if reviews else []
     if not drafts and not own:
         return []
-    return [generation.annotation(domain, aspects, drafts, own, recipe.annotation.model, recipe.pipeline)]
+    return [generation.annotation(aspects, drafts, own, recipe.annotation.model, recipe.pipeline)]
 
 
 def _kernel_sentences(domain: str, lexicon: list[Artifact], settings: KernelSettings, seed: int) -> list[Artifact]:

@@ -10,6 +10,8 @@ class Aspect(Record):
     polarity: Polarity
     """The polarity of the hint in the prompt."""
     probability: float = Field(ge=0, le=1)
+    whole: bool = False
+    """It is no aspect, but a word for the thing under review."""
 
 
 class Opinion(Record):

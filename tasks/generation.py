@@ -6,7 +6,7 @@ from pathlib import Path
 
 from promptaste.data_set import Statistics
 from promptaste.prompting.kernel_filling import KernelFiller, fill_sentences
-from promptaste.prompting.lexicon import Lexicon, aspect_texts
+from promptaste.prompting.lexicon import Lexicon, aspect_texts, whole_names
 from promptaste.prompting.sentences import distinct, sentences_of
 from promptaste.schemas.lexicon import Aspect, Draft, Opinion
 from promptaste.schemas.manifest import Artifact
@@ -72,7 +72,6 @@ def review_sampling(out: Output, file: Path, text_columns: tuple[str, ...], sent
 @stage(version=1, on_gpu=True)
 def annotation(
     out: Output,
-    domain: str,
     aspects: Artifact,
     drafts: list[Artifact],
     reviews: list[Artifact],
@@ -84,7 +83,7 @@ def annotation(
     drafted = sentences_of((draft.text for draft in rows(Draft, *drafts)), "drafting", out.drops)
     sentences = list(distinct(chain(rows(Example, *reviews), drafted), out.drops))
     judge = models.judge(model, aspect_texts(rows(Aspect, aspects))[:JUDGE_ASPECTS])
-    out.write(Example, Annotator(judge, domain, pipeline).annotate(sentences))
+    out.write(Example, Annotator(judge, whole_names(rows(Aspect, aspects)), pipeline).annotate(sentences))
 
 
 def _filler(domain: str, lexicon: list[Artifact], kernels: KernelSettings, seed: int) -> KernelFiller:

@@ -43,7 +43,7 @@ def triplet(text, aspect, opinion, polarity, score=1.0):
     ],
 )
 def test_annotator(judge, text, expected):
-    (example,) = Annotator(judge, "hotel", "en_core_web_sm").annotate([Example(text=text)])
+    (example,) = Annotator(judge, ["hotel"], "en_core_web_sm").annotate([Example(text=text)])
     assert labels(example) == expected
 
 

@@ -108,7 +108,7 @@ def test_a_corrected_label_studio_sample_is_gold(model, tmp_path):
 
     for task in tasks:
         task["annotations"] = [{"result": task["predictions"][0]["result"]}]
-    region = next(r for task in tasks for r in task["annotations"][0]["result"] if r["id"].startswith("POS"))
+    region = next(r for task in tasks for r in task["annotations"][0]["result"] if r.get("id", "").startswith("POS"))
     path.write_text(json.dumps(tasks))
     assert json.loads(run("evaluate", model, path, "--json").stdout)[0]["scores"]["triplet"]["f1"] == 100
     region["value"]["labels"] = ["NEG"]

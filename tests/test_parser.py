@@ -88,7 +88,7 @@ def test_the_saved_and_the_exported_parser_equal_the_original(settings, tmp_path
     network = network_of(settings)
     assert network.vocabulary.inputs([["The", "nan", "box"]]).words.tolist() == [[2, 4, 1]]
     network.save(tmp_path)
-    export_parser(network, tmp_path / ONNX_FILE, int8=False)
+    export_parser(network, tmp_path / ONNX_FILE)
     for copy in (Network.load(tmp_path, torch.device("cpu")), OnnxRuntime(tmp_path)):
         for ours, theirs in zip(network.predict(SENTENCES), copy.predict(SENTENCES)):
             np.testing.assert_allclose(ours, theirs, atol=1e-4)

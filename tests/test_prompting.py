@@ -11,7 +11,7 @@ from promptaste.prompting.beam import SpanScorer, contrast
 from promptaste.prompting.causal_lm import CausalLM
 from promptaste.prompting.context import kernel_merging, prefix_filling
 from promptaste.prompting.filters import SpanFilter
-from promptaste.prompting.lexicon import aspect_texts
+from promptaste.prompting.lexicon import aspect_texts, whole_names
 from promptaste.prompting.masked_lm import MaskedLM
 from promptaste.prompting.opinions import prompt_opinions
 from promptaste.recipes import load_recipe, vary
@@ -93,6 +93,7 @@ def test_a_domain_s_aspects_and_contrasted_opinions(real):
     recipe = vary(load_recipe("smoke"), aspects={"max_tokens": 2, "beam": 24, "seeds": ["ice bucket"]})
     aspects = prompt_aspects(real, "restaurant", recipe.prompting, recipe.aspects, Counter())
     assert {"food", "ice bucket"} <= set(aspect_texts(aspects))
+    assert "restaurant" in set(whole_names(aspects)) - set(aspect_texts(aspects))
     assert math.isclose(sum(aspect.probability for aspect in aspects), 3)
     opinions = prompt_opinions(real, "restaurant", ["food"], recipe.prompting, recipe.opinions, Counter())
     best = {p: max((o for o in opinions if o.polarity == p), key=lambda o: o.score).text for p in ("POS", "NEG")}

@@ -31,11 +31,11 @@ class _Remark(NamedTuple):
 
 
 class Annotator:
-    def __init__(self, judge: Judge, domain: str, pipeline: str) -> None:
+    def __init__(self, judge: Judge, names: Sequence[str], pipeline: str) -> None:
+        """`names` are the words for the thing under review."""
         self.judge = judge
         self.pipeline = pipeline
-        names = {domain.lower().split()[-1].removesuffix("s"), *judge.names_of(domain)} - word_list("premises")
-        self._whole = names | {name + "s" for name in names}
+        self._whole = {*names, *(name + "s" for name in names)}
 
     def annotate(self, sentences: Sequence[Example]) -> list[Example]:
         words = [split_words(sentence.text) for sentence in sentences]

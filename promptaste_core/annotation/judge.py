@@ -19,11 +19,6 @@ REACTIONS = 300
 """How many of the words that can end the prompt are read."""
 KNOWN_WORDS = 110
 """How many listed words of each class calibrate the judge."""
-NAMING_PROMPTS = (
-    ("I like my {domain}. I would recommend this", " to anyone."),
-    ("This is a terrible {domain}. I am sorry that I ever chose this", "."),
-)
-NAME_CHANCE = 0.02
 
 
 class Judgement(NamedTuple):
@@ -59,9 +54,3 @@ class Judge:
         remarks = list(dict.fromkeys(remarks))
         chances = self._classifier.predict_proba(self._features(remarks)).tolist() if remarks else []
         return {remark: Judgement(good + bad, good / (good + bad)) for remark, (good, bad, _) in zip(remarks, chances)}
-
-    def names_of(self, domain: str) -> set[str]:
-        """Other words for the thing under review: those that both naming prompts call for."""
-        prompts = [self.lm.prompt(before.format(domain=domain), 1, after) for before, after in NAMING_PROMPTS]
-        chances = self.lm.probe(prompts, range(len(self.lm.pieces))).exp().amin(0)
-        return {self.lm.pieces[token].strip().lower() for token in (chances >= NAME_CHANCE).nonzero()[:, 0].tolist()}

@@ -6,6 +6,10 @@ A graph reads one text at a time, so the scales of dynamic quantisation depend o
 import logging
 import tempfile
 import warnings
+from collections.abc import Sequence
+from contextlib import ExitStack
+from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +20,43 @@ from promptaste import hub
 from promptaste.parser.inputs import Inputs
 from promptaste.parser.network import Network
 
+SMOOTHING = 0.5
 
-def export_parser(network: Network, path: Path, int8: bool) -> None:
+
+def export_parser(network: Network, path: Path, calibration: Sequence[Sequence[str]] = ()) -> None:
+    """In int8 if there are sentences to calibrate on, and otherwise in float32."""
     example = network.tensors([["The", "tracer", "reads", "this", "unremarkable", "sentence", "."]])
-    _export(network.parser, dict(zip(Inputs._fields, example)), path, ["MatMul"] if int8 else [])
+    parser = _smoothed(network, calibration) if calibration else network.parser
+    _export(parser, dict(zip(Inputs._fields, example)), path, ["MatMul"] if calibration else [])
+
+
+def _smoothed(network: Network, sentences: Sequence[Sequence[str]]) -> torch.nn.Module:
+    """An equivalent parser whose layers read inputs of an even size.
+
+    A few channels of a transformer are far larger than the rest, and would take most of an 8-bit range. Dividing them
+    by a factor, and multiplying their weights by it, leaves every product as it was.
+    """
+    copy = Network(deepcopy(network.parser), network.vocabulary)
+    peaks: dict[torch.nn.Module, torch.Tensor] = {}
+
+    def record(layer: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> None:
+        peak = inputs[0].flatten(end_dim=-2).abs().amax(0)
+        peaks[layer] = torch.maximum(peak, peaks.get(layer, peak))
+
+    with ExitStack() as hooks:
+        for layer in copy.parser.encoder.modules():
+            if isinstance(layer, torch.nn.Linear):
+                hooks.enter_context(layer.register_forward_pre_hook(record))
+        copy.predict(sentences)
+    for layer, peak in peaks.items():
+        factor = peak.clamp(min=peak.median()) ** -SMOOTHING
+        layer.get_parameter("weight").data /= factor
+        layer.register_forward_pre_hook(partial(_scale_input, factor))
+    return copy.parser
+
+
+def _scale_input(factor: torch.Tensor, _layer: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> torch.Tensor:
+    return inputs[0] * factor
 
 
 class _MeanPooled(torch.nn.Module):

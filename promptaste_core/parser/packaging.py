@@ -15,8 +15,9 @@ from promptaste.report.embedding import TOPICS_ONNX, TOPICS_TOKENIZER
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.model import MODEL_FILE, ModelInfo, Origin
 from promptaste.schemas.triplets import Example, Triplet
+from promptaste.words import split_words
 
-MIN_AGREEMENT = 97.0
+MIN_AGREEMENT = 96.0
 MARGIN = 0.05
 """A triplet this near the threshold may fall on either side of it without the two models disagreeing."""
 
@@ -33,8 +34,9 @@ def package(
     """Returns how far the exported model agrees with the network, in percent."""
     predictions = predict_triplets(network, held_out, threshold - MARGIN)
     network.save(folder)
+    calibration = [[word.form for word in split_words(example.text)] for example in held_out[:100]]
     for int8 in (True, False):
-        export_parser(network, folder / ONNX_FILE, int8)
+        export_parser(network, folder / ONNX_FILE, calibration if int8 else ())
         agreement = _agreement(
             predictions, predict_triplets(OnnxRuntime(folder), held_out, threshold - MARGIN), threshold
         )

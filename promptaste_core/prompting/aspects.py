@@ -15,6 +15,11 @@ from promptaste.schemas.triplets import POLARITIES, Polarity
 
 FLUENT_RANK = 10
 """A compound is fluent if its last word calls for its first among this many guesses."""
+NAMING_PROMPTS = (
+    ("I like my {domain}. I would recommend this", " to anyone."),
+    ("This is a terrible {domain}. I am sorry that I ever chose this", "."),
+)
+NAME_CHANCE = 0.02
 _NO_HEADS = word_list("non_aspects") - word_list("compound_heads")
 
 
@@ -39,7 +44,8 @@ def prompt_aspects(
                 for tokens, log_prob in beam.items():
                     if text := keep.text_of(tokens):
                         mass[text][polarity] += math.exp(log_prob)
-    for text in [text for text in mass if text.split()[-1] in _NO_HEADS or text == domain.lower()]:
+    names = _names_of(lm, domain) if prompting.domain_prefix else []
+    for text in [text for text in mass if text.split()[-1] in _NO_HEADS or text.removesuffix("s") in names]:
         drops["not an aspect"] += 1
         del mass[text]
     for text in _disfluent(lm, domain, prompting, settings.prompts[0], mass):
@@ -56,7 +62,16 @@ def prompt_aspects(
         for text, masses in kept.items()
         for polarity, value in masses.items()
         if value
-    ]
+    ] + [Aspect(text=name, polarity="NEU", probability=0, whole=True) for name in names]
+
+
+def _names_of(lm: MaskedLM, domain: str) -> list[str]:
+    """The words for the thing under review, in the singular: its own, and those that both naming prompts call for."""
+    prompts = [lm.prompt(before.format(domain=domain), 1, after) for before, after in NAMING_PROMPTS]
+    chances = lm.probe(prompts, range(len(lm.pieces))).exp().amin(0)
+    names = {lm.pieces[token].strip().lower() for token in (chances >= NAME_CHANCE).nonzero()[:, 0].tolist()}
+    names = {*filter(str.isalpha, names), domain.lower().split()[-1]} - word_list("premises") - word_list("pronouns")
+    return sorted({name if name.endswith("ss") else name.removesuffix("s") or name for name in names})
 
 
 def _disfluent(

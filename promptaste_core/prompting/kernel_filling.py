@@ -153,7 +153,7 @@ class KernelFiller:
             plural = self._noun.endswith("s") and not self._noun.endswith(("ss", "us", "is"))
             self._pieces += name.split("/")[plural].split()
         elif name in ("aspect", "other", "domain"):
-            nouns = {"aspect": group.subject, "domain": self.domain}
+            nouns = {"aspect": group.subject, "domain": self.rng.choice([self.domain, *self.lexicon.names])}
             self._noun = nouns.get(name) or self.lexicon.aspect(self.rng, polarity)
             self._pieces += self._noun.split()
         elif name in ("word", "coinage"):

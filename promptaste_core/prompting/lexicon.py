@@ -16,7 +16,11 @@ FOUND_SHARE = 0.6
 
 def aspect_texts(aspects: Iterable[Aspect]) -> tuple[str, ...]:
     """Each once, the likeliest first."""
-    return tuple(dict.fromkeys(aspect.text for aspect in aspects))
+    return tuple(dict.fromkeys(aspect.text for aspect in aspects if not aspect.whole))
+
+
+def whole_names(aspects: Iterable[Aspect]) -> list[str]:
+    return [aspect.text for aspect in aspects if aspect.whole]
 
 
 def follows_article(example: Example, aspect: Span) -> bool:
@@ -31,12 +35,14 @@ class Lexicon:
         found = Counter(
             t.aspect.text.lower() for row in annotated for t in row.triplets if follows_article(row, t.aspect)
         )
+        self.names = whole_names(aspects)
+        found = Counter({text: n for text, n in found.items() if text.split()[-1].removesuffix("s") not in self.names})
         # Square roots keep the two or three likeliest aspects from filling the data set.
         total = sum(map(math.sqrt, found.values()))
         found_weights = [FOUND_SHARE * math.sqrt(count) / total for count in found.values()]
         self._aspects = {}
         for polarity in POLARITIES:
-            prompted = {a.text: math.sqrt(a.probability) for a in aspects if a.polarity == polarity}
+            prompted = {a.text: math.sqrt(a.probability) for a in aspects if a.polarity == polarity and not a.whole}
             scale = (1 - FOUND_SHARE) / sum(prompted.values())
             weights = [weight * scale for weight in prompted.values()] + found_weights
             self._aspects[polarity] = ([*prompted, *found], list(accumulate(weights)))

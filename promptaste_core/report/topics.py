@@ -3,7 +3,8 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,12 @@ from promptaste.words import split_words
 
 SIMILAR = 0.72
 """The cosine from which two aspects are one topic."""
-COMPARED = 1500
-"""Only the most frequent aspects are compared by meaning. The rest go by their words."""
+RELATED, APART = 0.55, 0.1
+"""Two less similar topics are joined if each is the other's nearest, by a margin: "wifi" and "internet"."""
+COMPARED, PAIRED = 1500, 60
+"""Only the most frequent aspects are compared by meaning, and the most frequent topics paired."""
+RARE = 0.1
+"""A longer name stays a topic of its own if it has this share of the mentions of its last word."""
 
 
 def normal_form(text: str) -> str:
@@ -40,31 +45,43 @@ def group_topics(
 ) -> dict[str, str]:
     """Each aspect's topic. From the most frequent down, an aspect joins a topic or founds one. `fixed` ones stay."""
     aspects = sorted(counts, key=lambda aspect: (-counts[aspect], aspect))
-    compared = aspects[:COMPARED]
-    vectors = dict(zip(compared, embed(compared))) if compared else {}
+    vectors = dict(zip(aspects, embed(aspects[:COMPARED]))) if aspects else {}
     topics = dict(fixed)
-    by_key = {_singular(aspect): topic for aspect, topic in fixed.items()}
+    by_key = {_singular(aspect): aspect for aspect in fixed}
     founders: list[str] = []
+
+    def by_words(aspect: str) -> str | None:
+        """So "rooms" are the room, "night staff" is staff, and "sound quality" is sound."""
+        words = aspect.split()
+        named = words[:-1] if words[-1] in word_list("facets") and len(words) > 1 else words
+        shorter = (by_key.get(_singular(" ".join(named[start:]))) for start in range(len(named)))
+        return by_key.get(_singular(aspect)) or next(
+            (s for s in shorter if s and counts[aspect] <= max(2, RARE * counts[s])), None
+        )
+
+    def by_meaning(aspect: str) -> str | None:
+        cosines = {founder: vectors[founder] @ vectors[aspect] for founder in founders} if aspect in vectors else {}
+        return max(
+            (founder for founder in cosines if cosines[founder] >= SIMILAR), key=cosines.__getitem__, default=None
+        )
+
     for aspect in aspects:
         if aspect not in topics:
-            topics[aspect] = aspect
-            words, key = aspect.split(), _singular(aspect)
-            # "Hotel staff" is staff, and "sound quality" is sound.
-            named = words[:-1] if words[-1] in word_list("facets") and len(words) > 1 else words
-            parts = [_singular(" ".join(named[start:])) for start in range(len(named))]
-            nearest = (
-                max(founders, key=lambda f: vectors[f] @ vectors[aspect], default=None) if aspect in vectors else None
-            )
-            if key in by_key:
-                topics[aspect] = by_key[key]
-            elif counts[aspect] < counts[aspects[0]] / 50 + 2 and (known := [p for p in parts if p in by_key]):
-                topics[aspect] = by_key[known[0]]
-            elif nearest and vectors[nearest] @ vectors[aspect] >= SIMILAR:
-                topics[aspect] = topics[nearest]
-            by_key.setdefault(key, topics[aspect])
-        if aspect in vectors and (aspect in fixed or topics[aspect] == aspect):
+            like = by_words(aspect) or by_meaning(aspect)
+            topics[aspect] = topics[like] if like else aspect
+            by_key.setdefault(_singular(aspect), aspect)
+        if aspect in vectors and topics[aspect] and all(topics[aspect] != topics[founder] for founder in founders):
             founders.append(aspect)
-    return topics
+    joined = {b: topics[a] for a, b in _mutually_nearest(founders[:PAIRED], vectors) if b not in fixed}
+    return {aspect: topic if aspect in fixed else joined.get(topic, topic) for aspect, topic in topics.items()}
+
+
+def _mutually_nearest(names: Sequence[str], vectors: Mapping[str, np.ndarray]) -> Iterator[tuple[str, str]]:
+    for a, b in combinations(names, 2):
+        cosine = vectors[a] @ vectors[b]
+        others = (vectors[one] @ vectors[other] for one in (a, b) for other in names if other not in (a, b))
+        if cosine >= RELATED and all(other <= cosine - APART for other in others):
+            yield a, b
 
 
 def read_topic_map(path: Path) -> dict[str, str]:
