@@ -55,14 +55,16 @@ def main():
                     values.append(found[polarity].recall)
                 print(
                     f"  {name}: F1 {exact.f1:.1f} (P {exact.precision:.1f}, R {exact.recall:.1f}), "
-                    f"overlap {found['overlap'].f1:.1f}, recall POS {found['POS'].recall:.1f} NEG {found['NEG'].recall:.1f}",
+                    f"overlap {found['overlap'].f1:.1f}, "
+                    f"recall POS {found['POS'].recall:.1f} NEG {found['NEG'].recall:.1f}",
                     flush=True,
                 )
         means.append(mean(scores))
     spread = f" (standard deviation {stdev(means):.1f})" if len(means) > 1 else ""
     positive, negative = mean(recalls["POS"]), mean(recalls["NEG"])
     print(
-        f"Mean F1 {mean(means):.1f}{spread}. Recall POS {positive:.1f}, NEG {negative:.1f}, ratio {negative / positive:.2f}."
+        f"Mean F1 {mean(means):.1f}{spread}. "
+        f"Recall POS {positive:.1f}, NEG {negative:.1f}, ratio {negative / positive:.2f}."
     )
 
 

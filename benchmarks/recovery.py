@@ -57,7 +57,8 @@ def main():
             extra = sum(lives) + measure(*command, PROMPTASTE_HOME=home).seconds - whole
             time.sleep(2)
             print(
-                f"Killed after {[round(life) for life in lives]} s: {'same' if result(home) == expected else 'DIFFERENT'} "
+                f"Killed after {[round(life) for life in lives]} s: "
+                f"{'same' if result(home) == expected else 'DIFFERENT'} "
                 f"data and model, {extra / max(len(lives), 1):.0f} s lost per kill, processes left: {survivors(home)}",
                 flush=True,
             )

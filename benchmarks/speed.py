@@ -38,7 +38,8 @@ print(time.perf_counter() - started)
 """
 SETUPS = {
     "Python": "import promptaste; run = promptaste.load(model).extract",
-    "spaCy": "import spacy; nlp = spacy.blank('en'); nlp.add_pipe('promptaste', config={'model': model}); run = nlp.pipe",
+    "spaCy": "import spacy; nlp = spacy.blank('en'); run = nlp.pipe; "
+    "nlp.add_pipe('promptaste', config={'model': model})",
 }
 
 

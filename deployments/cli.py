@@ -1,5 +1,6 @@
 """The `promptaste` command. Each command imports what it needs, so that start-up is quick."""
 
+import io
 import os
 import signal
 import sys
@@ -22,6 +23,8 @@ for commands in (cli_factory, cli_reviews, cli_service):
 def main() -> None:
     from promptaste.schemas.errors import PromptasteError
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         app()

@@ -12,7 +12,7 @@ from fastapi.security import HTTPBearer
 from pydantic import Field
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from promptaste.extraction.extractor import Extractor
+from promptaste.extraction.extractor import MIN_THRESHOLD, Extractor
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.triplets import Record, Result
 
@@ -22,7 +22,7 @@ MAX_BYTES = 5_000_000
 
 class ExtractRequest(Record):
     texts: list[str | None]
-    threshold: Annotated[float, Field(gt=0, le=1)] | None = None
+    threshold: Annotated[float, Field(ge=MIN_THRESHOLD, le=1)] | None = None
 
 
 class ExtractResponse(Record):

@@ -116,5 +116,9 @@ def _crash_silent_runs(seconds: int) -> AutomationCore:
             threshold=1,
             within=timedelta(seconds=seconds),
         ),
-        actions=[ChangeFlowRunState(state=StateType.CRASHED, message=f"No heartbeat for {seconds} s.")],
+        actions=[
+            ChangeFlowRunState(
+                name=None, force=False, state=StateType.CRASHED, message=f"No heartbeat for {seconds} s."
+            )
+        ],
     )

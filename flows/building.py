@@ -32,7 +32,7 @@ from promptaste.tasks.stage import revisions_of
 def generate(
     domain: str,
     out: Path,
-    recipe: str | Path = "default",
+    recipe: str | Path | Recipe = "default",
     reviews: Path | None = None,
     text_columns: Sequence[str] = (),
     seed: int = 0,
@@ -50,7 +50,7 @@ def generate(
 @factory_flow("build {domain}")
 def build(
     domain: str,
-    recipe: str | Path = "default",
+    recipe: str | Path | Recipe = "default",
     reviews: Path | None = None,
     text_columns: Sequence[str] = (),
     gold: Sequence[str | Path] = (),

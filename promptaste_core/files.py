@@ -1,6 +1,7 @@
 """Checksums, and writing that leaves either the old file or the whole new one."""
 
 import hashlib
+import math
 import os
 import uuid
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from promptaste.schemas.errors import PromptasteError
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def sha256(path: Path) -> str:
@@ -45,13 +48,14 @@ def check_output(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] = (
 
 
 def encoding_of(path: Path) -> str:
-    """UTF-8, UTF-16 or Windows-1252: what editors and spreadsheets save English text in."""
+    """The first of `ENCODINGS` that decodes the file. How odd the text then looks plays no part."""
     from charset_normalizer import from_path
 
-    found = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False).best()
-    if found is None:
+    matches = from_path(path, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    possible = [name for name in ENCODINGS if any(name in match.could_be_from_charset for match in matches)]
+    if not possible:
         raise PromptasteError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return found.encoding.replace("utf_8", "utf_8_sig")
+    return possible[0].replace("utf_8", "utf_8_sig")
 
 
 def read_text(path: Path) -> str:

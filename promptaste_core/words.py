@@ -18,7 +18,7 @@ _TOKEN = re.compile(
     rf"""
     (?P<gap>\n\s*\n|\r\s*\r|</?(?:br|p|div|li|ul|ol|tr|td|h[1-6])\b[^<>]{{0,200}}>)
     |(?P<newline>[\n\r\u2028\u2029\u2022])
-    |(?P<markup></?(?:a|b|i|u|em|strong|span|font|img|script|style)\b[^<>]{{0,200}}>|&(?:nbsp|quot|lt|gt);)
+    |(?P<markup></?(?:a|b|i|u|em|strong|span|font|img|script|style)\b[^<>]{{0,200}}>|&(?:nbsp|quot|lt|gt);|\x1b\[[\d;]*m)
     |(?P<clitic>{_NEGATION}|(?<=[\w ]){_APOSTROPHE}(?:s|re|ve|ll|d|m)\b)
     |(?P<word>\d+(?:[.,:]\d+)+|(?:(?!{_NEGATION}){_LETTER})+(?:-{_LETTER}+)*)
     |(?P<ampersand>&amp;)

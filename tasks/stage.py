@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, Protocol, cast, get_type_hints
+from uuid import UUID
 
 from prefect import Task
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
@@ -85,7 +86,8 @@ class Stage(Generic[P]):
     def plan(self, arguments: BaseModel) -> Plan:
         """Artifacts count by content, files by checksum and models by revision. Other arguments are settings."""
         inputs: list[Artifact] = []
-        settings, revisions = arguments.model_dump(mode="json"), {}
+        settings = arguments.model_dump(mode="json")
+        revisions: dict[str, str] = {}
         for name, value in arguments:
             values = value if isinstance(value, list) else [value]
             if values and isinstance(values[0], Artifact):
@@ -139,7 +141,7 @@ def stage(version: int, on_gpu: bool = False) -> Callable[[Callable[Concatenate[
 
 def revisions_of(settings: dict[str, Any]) -> dict[str, str]:
     """The models and files that settings name. One that cannot be had is an error."""
-    revisions = {}
+    revisions: dict[str, str] = {}
     for name, value in settings.items():
         if isinstance(value, dict):
             revisions |= revisions_of(value)
@@ -159,7 +161,7 @@ def revisions_of(settings: dict[str, Any]) -> dict[str, str]:
 @contextmanager
 def progress_artifact(title: str) -> Iterator[None]:
     """Show the work's progress in the Prefect UI."""
-    artifact_id, shown_at = create_progress_artifact(0.0, description=title), time.monotonic()
+    artifact_id, shown_at = cast(UUID, create_progress_artifact(0.0, description=title)), time.monotonic()
 
     def show(_description: str, done: int, total: int) -> None:
         nonlocal shown_at

@@ -42,10 +42,10 @@ def test_tables_count_distinct_reviews_and_follow_the_topic_map(make_report, tmp
     assert ("A", "(any)", "2", "1") in table(tmp_path, "breakdown", "value", "topic", "complaints", "praise")
 
     topic_map = tmp_path / "report-topics.csv"
-    topic_map.write_bytes("Aspect;Topic\nRoom;Chambre à coucher\nstaff;\nspa;Wellness\n".encode("cp1252"))
+    topic_map.write_bytes("Aspect;Topic;Note\nRoom;Chambre à coucher\nstaff;\nspa;Wellness;new\n".encode("cp1252"))
     make_report()
     assert table(tmp_path, "complaints", "topic", "reviews") == [("Chambre à coucher", "2")]
-    assert '"spa","Wellness"' in topic_map.read_text()
+    assert '"spa","Wellness",0,"new"' in topic_map.read_text()
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
@@ -87,6 +87,7 @@ def test_topics_join_plurals_and_synonyms_only(model):
         ["01.02.2026", "13.02.2026"],
         ["2/1/26", "2/13/26"],
         ["1769904000"],
+        ["46054"],
     ],
 )
 def test_date_spellings(values):

@@ -42,6 +42,11 @@ def test_a_table_as_people_save_it(tmp_path, encoding, separator, title):
     assert ReviewFile(path).text_columns == ["Review"]
 
 
+def test_invisible_characters_do_not_turn_utf_8_into_another_encoding(tmp_path):
+    (tmp_path / "a.txt").write_text("Fine\u200b\0\u2014", encoding="utf-8")
+    assert values(tmp_path / "a.txt") == [["Fine\u200b\0\u2014"]]
+
+
 def test_other_formats(tmp_path):
     frame = pd.DataFrame(ROWS, columns=HEADER)
     frame.to_parquet(tmp_path / "a.parquet")

@@ -38,7 +38,7 @@ class Judge:
         classes = [[w for w, p in adjectives.items() if p == polarity] for polarity in ("POS", "NEG")]
         classes.append(sorted(word_list("descriptive") | word_list("pointing")))
         remarks = [(rng.choice(aspects), word) for words in classes for word in rng.sample(words, KNOWN_WORDS)]
-        typical = sum(log_probs.exp().sum(0) for _, log_probs in lm.scan(self._prompts(remarks[::5])))
+        typical = lm.probe(self._prompts(remarks[::5]), range(len(lm.pieces))).exp().sum(0)
         self._reactions = typical.topk(REACTIONS).indices.tolist()
         self._classifier = make_pipeline(StandardScaler(), LogisticRegression(C=0.03, max_iter=500))
         self._classifier.fit(self._features(remarks), np.repeat(range(len(classes)), KNOWN_WORDS))

@@ -44,9 +44,9 @@ def _is_simple(triplet: Triplet) -> bool:
 def evaluate(name: str, gold: Sequence[Example], predictions: Predictions) -> Evaluation:
     """Every measure. The paper's single-word subset has two readings: dropping triplets, or dropping sentences."""
     simple = [i for i, example in enumerate(gold) if example.triplets and all(map(_is_simple, example.triplets))]
-    scores = {
+    scores: dict[str, Score] = {
         "triplet": match(gold, predictions),
-        **{polarity: match(gold, predictions, keep=_has(polarity)) for polarity in POLARITIES},
+        **{str(polarity): match(gold, predictions, keep=_has(polarity)) for polarity in POLARITIES},
         "aspect": match(gold, predictions, key=lambda t: t.aspect),
         "opinion": match(gold, predictions, key=lambda t: t.opinion),
         "pair": match(gold, predictions, key=lambda t: (t.aspect, t.opinion)),

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 EXTRACTION_VERSION = 1
 """Raise it when the same model would give other results, so that remembered ones are not reused."""
+MIN_THRESHOLD = 0.01
 TEXTS_AT_ONCE = 256
 WINDOWS_AT_ONCE = 2048
 
@@ -28,8 +29,8 @@ class Runtime(Protocol):
 
 
 def check_threshold(threshold: float) -> float:
-    if not 0 < threshold <= 1:
-        raise PromptasteError(f"The threshold must be above 0 and at most 1, not {threshold}.")
+    if not MIN_THRESHOLD <= threshold <= 1:
+        raise PromptasteError(f"The threshold must be from {MIN_THRESHOLD} to 1, not {threshold}.")
     return threshold
 
 

@@ -49,7 +49,8 @@ def open_model(folder: Path, threshold: float | None = None, device: str = "cpu"
 
 def check_destination(folder: Path) -> None:
     """A model may replace a model, and nothing else."""
-    if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not (folder / MODEL_FILE).exists()):
+    occupied = any(path.suffix != ".partial" for path in folder.glob("*"))
+    if folder.is_file() or (occupied and not (folder / MODEL_FILE).exists()):
         raise PromptasteError(f"{folder} exists and is no model folder. Name a new or empty folder.")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import tee
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -21,10 +21,12 @@ class SpanTriplet(NamedTuple):
 
 def _triplets(doc: Doc) -> list[SpanTriplet]:
     """Documents hold plain offsets, so that they can be serialised and sent between processes."""
-    return [
-        SpanTriplet(*(doc.char_span(*span, alignment_mode="expand") for span in (aspect, opinion)), polarity, score)
-        for aspect, opinion, polarity, score in doc.user_data.get(_KEY, ())
-    ]
+
+    def span(start: int, end: int) -> Span:
+        return cast(Span, doc.char_span(start, end, alignment_mode="expand"))
+
+    stored = doc.user_data.get(_KEY, ())
+    return [SpanTriplet(span(*aspect), span(*opinion), polarity, score) for aspect, opinion, polarity, score in stored]
 
 
 class Component:

@@ -73,7 +73,7 @@ class MaskedLM:
 
     def probe(self, prompts: Sequence[Prompt], tokens: Sequence[int]) -> torch.Tensor:
         """Log probabilities `[prompts, tokens]` of the same few tokens under each prompt."""
-        found = {}
+        found: dict[Prompt, torch.Tensor] = {}
         for batch, log_probs in self.scan(prompts):
             found.update(zip(batch, log_probs[:, list(tokens)].cpu()))
         return torch.stack([found[prompt] for prompt in prompts]) if prompts else torch.empty(0, len(tokens))

@@ -17,9 +17,12 @@ BUILT_IN = ("smoke", "default", "large", "paper-cpu", "paper")
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def load_recipe(name: str | Path) -> Recipe:
+def load_recipe(name: str | Path | Recipe) -> Recipe:
     """A built-in recipe, or a TOML file, which extends `default` unless it says otherwise."""
-    recipe = validated(Recipe, _settings(str(name), ()) | {"name": Path(name).stem}, f"The recipe {name}")
+    if isinstance(name, Recipe):
+        recipe = name
+    else:
+        recipe = validated(Recipe, _settings(str(name), ()) | {"name": Path(name).stem}, f"The recipe {name}")
     check_grammar(kernels.with_sets(recipe.kernels), recipe.opinions.prompts)
     return recipe
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
 from dateutil.parser import parse
@@ -35,6 +35,8 @@ def parse_dates(values: Collection[str], column: str, order: DateOrder | None) -
 def _parse(value: str, day_first: bool) -> date | None:
     if re.fullmatch(r"\d{9,10}(?:\d{3})?", value):  # Unix time, in seconds or milliseconds.
         return datetime.fromtimestamp(int(value if len(value) <= 10 else value[:-3]), UTC).date()
+    if re.fullmatch(r"[2-6]\d{4}(?:[.,]\d+)?", value):  # A spreadsheet's count of days.
+        return date(1899, 12, 30) + timedelta(int(value[:5]))
     try:
         # The parser fills gaps from its default, so two defaults show whether the year and month were stated.
         first, second = (

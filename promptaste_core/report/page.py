@@ -16,7 +16,8 @@ from promptaste.report import tables
 from promptaste.report.dates import DateOrder, parse_dates, periods
 from promptaste.report.embedding import embed
 from promptaste.report.findings import Findings
-from promptaste.report.topics import group_topics, read_topic_map, write_topic_map
+from promptaste.report.topic_map import TopicMap
+from promptaste.report.topics import group_topics
 from promptaste.reviews.columns import resolve
 from promptaste.reviews.reader import ReviewFile
 from promptaste.reviews.run import Account, extract_rows
@@ -44,7 +45,7 @@ def write_report(extractor: Extractor, file: ReviewFile, out: Path, options: Rep
     check_output(out, [".html", ".htm"], [file.path])
     for path in (topic_map, *(folder / f"{name}.csv" for name in TABLES)):
         check_output(path, [".csv"], [file.path])
-    fixed = read_topic_map(topic_map)
+    edited = TopicMap(topic_map)
     by = [resolve(name, file.columns, file.path) for name in options.by]
     date_column, days, no_trend = _dates(file, options)
 
@@ -52,14 +53,14 @@ def write_report(extractor: Extractor, file: ReviewFile, out: Path, options: Rep
     for row in extract_rows(extractor, file, account):
         findings.add(row)
     counts = findings.aspect_counts()
-    topic_of = group_topics(counts, fixed, partial(embed, extractor.folder))
+    topic_of = group_topics(counts, edited.topics(), partial(embed, extractor.folder))
     topics, total = findings.by_topic(topic_of), len(findings.reviews)
     complaints, praise = tables.ranking(topics, "NEG", total), tables.ranking(topics, "POS", total)
     balance = tables.balance(topics, total)
     breakdowns = {column: _breakdown(topics, findings.by_value[column]) for column in by}
     unit, trend = _trend(topics, findings.by_value[date_column], days) if date_column else ("", [])
 
-    write_topic_map(topic_map, topic_of, counts)
+    edited.save(topic_of, counts)
     for name, ranked in (("complaints", complaints), ("praise", praise)):
         write_csv(folder / f"{name}.csv", tables.Ranked._fields, map(_ranked_cells, ranked))
     write_csv(folder / "topics.csv", tables.Balance._fields, balance)
@@ -115,7 +116,7 @@ def _trend(
     if not dated:
         return "", []
     unit, period_of = periods({days[value] for value in dated})
-    members = defaultdict(set)
+    members: dict[str, set[int]] = defaultdict(set)
     for value in dated:
         members[period_of[days[value]]] |= by_value[value]
     return unit, tables.groups(topics, members, sorted(members))

@@ -1,19 +1,12 @@
-"""Grouping aspects into topics, and the topic map that users edit."""
+"""Grouping aspects into topics."""
 
-import csv
-import io
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 
-from promptaste.files import read_text
 from promptaste.kernels import word_list
-from promptaste.reviews.formats import SEPARATORS
-from promptaste.reviews.writer import write_csv
-from promptaste.schemas.errors import PromptasteError
 from promptaste.words import split_words
 
 SIMILAR = 0.72
@@ -82,31 +75,3 @@ def _mutually_nearest(names: Sequence[str], vectors: Mapping[str, np.ndarray]) -
         others = (vectors[one] @ vectors[other] for one in (a, b) for other in names if other not in (a, b))
         if cosine >= RELATED and all(other <= cosine - APART for other in others):
             yield a, b
-
-
-def read_topic_map(path: Path) -> dict[str, str]:
-    """Aspect to topic. An empty topic leaves the aspect out of the report."""
-    if not path.exists():
-        return {}
-    text = read_text(path)
-    for separator in SEPARATORS:
-        rows = [
-            [cell.strip() for cell in row] for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-        ]
-        for start, row in enumerate(rows):
-            if {"aspect", "topic"} <= set(header := [cell.lower() for cell in row]):
-                entries = (dict(zip(header, cells)) for cells in rows[start + 1 :])
-                return {
-                    aspect: entry.get("topic", "").removeprefix("'")
-                    for entry in entries
-                    if (aspect := normal_form(entry.get("aspect", "").removeprefix("'")))
-                }
-    raise PromptasteError(f"The topic map {path} needs the columns aspect and topic.")
-
-
-def write_topic_map(path: Path, topics: Mapping[str, str], counts: Counter[str]) -> None:
-    sizes: Counter[str] = Counter()
-    for aspect, topic in topics.items():
-        sizes[topic] += counts[aspect]
-    order = sorted(topics, key=lambda aspect: (-sizes[topics[aspect]], topics[aspect], -counts[aspect], aspect))
-    write_csv(path, ["aspect", "topic", "mentions"], ([aspect, topics[aspect], counts[aspect]] for aspect in order))

@@ -17,7 +17,8 @@ class RememberingExtractor:
 
     def __init__(self, extractor: Extractor) -> None:
         self.extractor = extractor
-        self.path = home() / "extractions" / f"{extractor.info.id}-{EXTRACTION_VERSION}-{extractor.threshold}.sqlite"
+        name = f"{extractor.info.id}-{EXTRACTION_VERSION}-{type(extractor.runtime).__name__}-{extractor.threshold}"
+        self.path = home() / "extractions" / f"{name}.sqlite"
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.computed = 0
         """Texts that the model had to read."""

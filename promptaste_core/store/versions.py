@@ -3,11 +3,13 @@
 import re
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
 
 from filelock import FileLock
+from pydantic import ValidationError
 
 from promptaste.extraction.folder import copy_model, verify
 from promptaste.files import write_text
@@ -32,8 +34,7 @@ class Versions:
         return self.root / str(number)
 
     def all(self) -> list[Version]:
-        found = (Version.model_validate_json(path.read_bytes()) for path in self.root.glob(f"[0-9]*/{VERSION_FILE}"))
-        return sorted(found, key=lambda version: version.number)
+        return _versions_in(self.root)
 
     def current(self) -> int | None:
         pointer = self.root / "current"
@@ -94,10 +95,18 @@ class Versions:
         return True
 
 
+def _versions_in(root: Path) -> list[Version]:
+    versions = []
+    for path in root.glob(f"[0-9]*/{VERSION_FILE}"):
+        with suppress(ValidationError):  # One damaged version must not stop builds. Its folder is left alone.
+            versions.append(Version.model_validate_json(path.read_bytes()))
+    return sorted(versions, key=lambda version: version.number)
+
+
 def built_domains() -> list[str]:
     """Their names as typed for their latest builds."""
-    latest = (max(root.glob(f"[0-9]*/{VERSION_FILE}"), default=None) for root in sorted(home().glob("domains/*")))
-    return [" + ".join(Version.model_validate_json(path.read_bytes()).info.domains) for path in latest if path]
+    histories = map(_versions_in, sorted(home().glob("domains/*")))
+    return [" + ".join(versions[-1].info.domains) for versions in histories if versions]
 
 
 def locate_model(name: str | PathLike[str]) -> Path:
