@@ -10,6 +10,7 @@ from promptaste.words import Word, span_of
 
 BOUNDARY = 0.3
 """Several words share the chance of being a span's boundary, so the likeliest needs less than half of it."""
+_AUXILIARIES = frozenset({"is", "are", "was", "were", "be", "has", "have", "had", "do", "does", "did"})
 
 
 def decode(
@@ -27,7 +28,9 @@ def decode(
 
     def boundary(head: int, label: Label, candidates: slice) -> int:
         chances = between_words[label, head, candidates]
-        return candidates.start + int(chances.argmax()) if len(chances) and chances.max() > BOUNDARY else head
+        # A negator is never the whole opinion, so some word after it must end the span.
+        needed = 0 if label == Label.RIGHT and words[head].form.lower() in ("not", "n't") else BOUNDARY
+        return candidates.start + int(chances.argmax()) if len(chances) and chances.max() > needed else head
 
     def span(head: int) -> Span:
         first = boundary(head, Label.LEFT, slice(0, head))
@@ -35,7 +38,7 @@ def decode(
             first -= 1
         return span_of(text, words, first, boundary(head, Label.RIGHT, slice(head + 1, None)))
 
-    return [
+    triplets = [
         Triplet(
             aspect=span(aspect),
             opinion=span(opinion),
@@ -45,6 +48,7 @@ def decode(
         for opinion, aspect in zip(opinions.tolist(), aspects.tolist())
         if opinion != aspect and (owned is None or opinion in owned)
     ]
+    return [triplet for triplet in triplets if triplet.opinion.text.lower() not in _AUXILIARIES]
 
 
 def without_overlaps(triplets: Iterable[Triplet]) -> list[Triplet]:

@@ -1,11 +1,10 @@
 """What a report says, counted in distinct reviews."""
 
 import hashlib
-import heapq
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -34,13 +33,26 @@ class Mentions:
 
     rows: set[int] = field(default_factory=set)
     opinions: Counter[str] = field(default_factory=Counter)
-    quotes: list[Quote] = field(default_factory=list)
+    best_quotes: dict[str, Quote] = field(default_factory=dict)
+    """By opinion."""
 
-    def add(self, rows: Iterable[int], opinions: Mapping[str, int], quotes: Sequence[Quote]) -> None:
-        self.rows.update(rows)
-        self.opinions.update(opinions)
-        one_per_row = {quote.row: quote for quote in sorted([*self.quotes, *quotes])}
-        self.quotes = heapq.nlargest(QUOTES, one_per_row.values())
+    def add(self, row: int, opinion: str, quote: Quote) -> None:
+        self.rows.add(row)
+        self.opinions[opinion] += 1
+        self.best_quotes[opinion] = max(quote, self.best_quotes.get(opinion, quote))
+
+    def absorb(self, rarer: "Mentions") -> None:
+        self.rows |= rarer.rows
+        self.opinions += rarer.opinions
+        self.best_quotes = rarer.best_quotes | self.best_quotes
+
+    @property
+    def quotes(self) -> list[Quote]:
+        """Of the most frequent opinions, because they are what the count is made of."""
+        by_row: dict[int, Quote] = {}
+        for opinion, _ in self.opinions.most_common(2 * QUOTES):
+            by_row.setdefault(self.best_quotes[opinion].row, self.best_quotes[opinion])
+        return list(by_row.values())[:QUOTES]
 
 
 class Findings:
@@ -66,7 +78,7 @@ class Findings:
             for triplet in result.triplets:
                 self.with_triplets.add(number)
                 mentions = self.by_aspect[normal_form(triplet.aspect.text), triplet.polarity]
-                mentions.add([number], {normal_form(triplet.opinion.text): 1}, [_quote(result.text, triplet, number)])
+                mentions.add(number, normal_form(triplet.opinion.text), _quote(result.text, triplet, number))
 
     def _is_repeat(self, row: Row) -> bool:
         """Overlapping exports repeat whole rows. Two people can also write the same short text, so that needs an id."""
@@ -88,9 +100,9 @@ class Findings:
 
     def by_topic(self, topics: Mapping[str, str]) -> dict[str, dict[Polarity, Mentions]]:
         grouped: dict[str, dict[Polarity, Mentions]] = defaultdict(lambda: defaultdict(Mentions))
-        for (aspect, polarity), mentions in self.by_aspect.items():
+        for (aspect, polarity), mentions in sorted(self.by_aspect.items(), key=lambda item: -len(item[1].rows)):
             if topics[aspect]:
-                grouped[topics[aspect]][polarity].add(mentions.rows, mentions.opinions, mentions.quotes)
+                grouped[topics[aspect]][polarity].absorb(mentions)
         return dict(grouped)
 
 

@@ -12,7 +12,7 @@ from promptaste.words import split_words
 SIMILAR = 0.72
 """The cosine from which two aspects are one topic."""
 RELATED, APART = 0.55, 0.1
-"""Two less similar topics are joined if each is the other's nearest, by a margin: "wifi" and "internet"."""
+"""Two less similar topics are joined if each is the other's nearest, and for one of them by this margin."""
 COMPARED, PAIRED = 1500, 60
 """Only the most frequent aspects are compared by meaning, and the most frequent topics paired."""
 RARE = 0.1
@@ -38,7 +38,9 @@ def group_topics(
 ) -> dict[str, str]:
     """Each aspect's topic. From the most frequent down, an aspect joins a topic or founds one. `fixed` ones stay."""
     aspects = sorted(counts, key=lambda aspect: (-counts[aspect], aspect))
-    vectors = dict(zip(aspects, embed(aspects[:COMPARED]))) if aspects else {}
+    # To a sentence encoder "place" means location, and to reviewers the premises.
+    compared = [aspect for aspect in aspects[:COMPARED] if _singular(aspect) not in word_list("premises")]
+    vectors = dict(zip(compared, embed(compared))) if compared else {}
     topics = dict(fixed)
     by_key = {_singular(aspect): aspect for aspect in fixed}
     founders: list[str] = []
@@ -72,6 +74,8 @@ def group_topics(
 def _mutually_nearest(names: Sequence[str], vectors: Mapping[str, np.ndarray]) -> Iterator[tuple[str, str]]:
     for a, b in combinations(names, 2):
         cosine = vectors[a] @ vectors[b]
-        others = (vectors[one] @ vectors[other] for one in (a, b) for other in names if other not in (a, b))
-        if cosine >= RELATED and all(other <= cosine - APART for other in others):
+        if cosine < RELATED:
+            continue
+        rivals = [max((vectors[one] @ vectors[c] for c in names if c not in (a, b)), default=0) for one in (a, b)]
+        if max(rivals) < cosine and min(rivals) <= cosine - APART:
             yield a, b
