@@ -61,11 +61,8 @@ def build(
     gate_tolerance: float | None = None,
 ) -> Version:
     """Build a model and make it the domain's current version: always, or past the gate if there is a tolerance."""
-    domains, settings, own = (
-        [domain_name(d) for d in (domain, *merge)],
-        load_recipe(recipe),
-        _reviews(reviews, text_columns),
-    )
+    domains = [domain_name(each) for each in (domain, *merge)]
+    settings, own = load_recipe(recipe), _reviews(reviews, text_columns)
     _check_inputs(settings, gold, labels, out)
     name = " + ".join(domains)
     with lease():

@@ -37,7 +37,7 @@ def pretrained(auto_class: str, name: str, **options: Any) -> Any:
     pinned = None if Path(name).is_dir() else revision(name)
     try:
         return getattr(transformers, auto_class).from_pretrained(name, revision=pinned, **options)
-    except (OSError, ValueError) as error:
+    except Exception as error:
         raise _unavailable(name, error) from error
 
 
