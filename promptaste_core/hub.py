@@ -31,12 +31,17 @@ def revision(name: str) -> str:
 def pretrained(auto_class: str, name: str, **options: Any) -> Any:
     """Load `name`, at the revision that cache keys hold, with the transformers class called `auto_class`."""
     import transformers
+    from huggingface_hub import try_to_load_from_cache
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    pinned = None if Path(name).is_dir() else revision(name)
+    if not Path(name).is_dir():
+        # transformers asks the hub about optional files on every load, unless it is told that the cache will do.
+        needed = "tokenizer.json" if auto_class == "AutoTokenizer" else "model.safetensors"
+        cached = isinstance(try_to_load_from_cache(name, needed, revision=revision(name)), str)
+        options |= {"revision": revision(name), "local_files_only": cached}
     try:
-        return getattr(transformers, auto_class).from_pretrained(name, revision=pinned, **options)
+        return getattr(transformers, auto_class).from_pretrained(name, **options)
     except Exception as error:
         raise _unavailable(name, error) from error
 

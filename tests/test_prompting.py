@@ -1,7 +1,9 @@
 import math
+import socket
 from collections import Counter
 from itertools import product
 
+import httpx
 import pytest
 import torch
 from transformers import BertConfig, BertForMaskedLM, BertTokenizer
@@ -130,3 +132,11 @@ def test_cold_drafts_equal_the_library_s_greedy_generation(name):
         greedy = lm.model.generate(ids, max_new_tokens=36, do_sample=False, pad_token_id=0)
         assert len(draft) > len(opening)
         assert lm.tokenizer.decode(greedy[0]).startswith(f"{prompt} {draft}")
+
+
+def test_a_cached_model_loads_without_the_network(masked_lm, monkeypatch):
+    attempts = []
+    monkeypatch.setattr(httpx.Client, "send", lambda _client, request, **_: attempts.append(request.url))
+    monkeypatch.setattr(socket.socket, "connect", lambda _socket, address: attempts.append(address))
+    assert MaskedLM("distilbert/distilroberta-base", CPU).encode(" pool") == masked_lm.encode(" pool")
+    assert not attempts
