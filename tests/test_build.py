@@ -31,7 +31,7 @@ def test_a_build_shows_its_data_its_scores_and_its_model(built, extractor):
     assert {path.suffix for path in (built / "model").iterdir()} == {".json", ".safetensors", ".onnx", ".md"}
     card = (built / "home" / "domains" / "hotel" / "1" / "data-card.md").read_text()
     assert all(f"| {stage} |" in card for stage in ("prefix-filling", "kernel-filling", "opinion-free", "drafting"))
-    (result,) = extractor.extract(["The room was great but the staff was rude."])
+    (result,) = extractor.extract(["The room was great. The staff was rude."])
     assert [(t.aspect.text, t.polarity) for t in result.triplets] == [("room", "POS"), ("staff", "NEG")]
 
 

@@ -7,6 +7,8 @@ import pytest
 from conftest import run
 
 import promptaste
+from promptaste.evaluation import gate
+from promptaste.evaluation.gold import score_model
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.manifest import Plan
 from promptaste.schemas.model import Decision
@@ -79,3 +81,14 @@ def test_pruning_keeps_what_is_current_recent_pinned_or_in_use(versions, home):
     assert len(list(home.glob("artifacts/packaging/*"))) == 3
     for path in home.glob("artifacts/*/*/manifest.json"):
         assert all(artifacts.find(i["stage"], i["key"]) for i in json.loads(path.read_text())["plan"]["inputs"])
+
+
+def test_the_gate_wants_sane_behaviour_and_no_loss_on_gold(built, model, extractor):
+    ours = [score_model(extractor, built / "gold.txt", "gold")]
+    mute = promptaste.load(model, threshold=1)
+    theirs = [score_model(mute, built / "gold.txt", "gold")]
+    aspects = ["room", "staff", "food", "service", "pool"]
+    assert gate.decide(extractor, aspects, ours, theirs, 0).promoted
+    assert not gate.decide(mute, aspects, ours, theirs, 0).promoted
+    assert gate.decide(extractor, aspects, theirs, ours, 0).reasons[0].startswith("Failed: F1 on gold is 0.0")
+    assert gate.decide(extractor, aspects, theirs, ours, 100).promoted
