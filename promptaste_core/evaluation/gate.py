@@ -8,7 +8,7 @@ from promptaste.schemas.scores import Evaluation
 
 BEHAVIOURS = {
     "finds praise": ("The {aspect} was excellent.", {("excellent", "POS")}),
-    "finds a complaint": ("Sadly, the {aspect} was terrible.", {("terrible", "NEG")}),
+    "finds a complaint": ("The {aspect} was terrible.", {("terrible", "NEG")}),
     "reads an adjective before its noun": ("Great {aspect}!", {("Great", "POS")}),
     "finds nothing in a plain statement": ("We asked about the {aspect} on Monday.", set()),
 }

@@ -74,7 +74,8 @@ def group_topics(
 def _mutually_nearest(names: Sequence[str], vectors: Mapping[str, np.ndarray]) -> Iterator[tuple[str, str]]:
     for a, b in combinations(names, 2):
         cosine = vectors[a] @ vectors[b]
-        if cosine < RELATED:
+        # A longer name that was frequent enough to found a topic, as "bathroom" beside "room", is another thing.
+        if cosine < RELATED or _singular(a).endswith(_singular(b)) or _singular(b).endswith(_singular(a)):
             continue
         rivals = [max((vectors[one] @ vectors[c] for c in names if c not in (a, b)), default=0) for one in (a, b)]
         if max(rivals) < cosine and min(rivals) <= cosine - APART:
