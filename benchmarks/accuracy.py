@@ -8,6 +8,9 @@ from measuring import DATA, PROMPTASTE, measure
 
 import promptaste
 from promptaste.evaluation.gold import score_model
+from promptaste.extraction.extractor import Extractor
+from promptaste.hub import pick_device
+from promptaste.parser.network import Network
 
 V2 = {"restaurant": ["14res", "15res", "16res"], "laptop": ["14lap"]}
 DMASTE = {"electronics": "electronics", "home goods": "home"}
@@ -25,6 +28,10 @@ def gold_files(domain, split):
     }
 
 
+def as_float(extractor):
+    return Extractor(Network.load(extractor.folder, pick_device("cpu")), extractor.folder, extractor.info)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipe")
@@ -32,9 +39,10 @@ def main():
     parser.add_argument("--seeds", nargs="+", default=["0"])
     parser.add_argument("--split", default="dev", choices=["dev", "test"])
     parser.add_argument("--reviews", action="store_true", help="also learn from the unlabelled sentences")
+    parser.add_argument("--float", action="store_true", help="also score the float network that was exported")
     options = parser.parse_args()
 
-    means, recalls = [], {"POS": [], "NEG": []}
+    means, floats, recalls = [], [], {"POS": [], "NEG": []}
     for seed in options.seeds:
         scores = []
         for domain in options.domains:
@@ -51,6 +59,8 @@ def main():
                 found = score_model(extractor, path, name).scores
                 exact = found["triplet"]
                 scores.append(exact.f1)
+                if options.float:
+                    floats.append(score_model(as_float(extractor), path, name).scores["triplet"].f1)
                 for polarity, values in recalls.items():
                     values.append(found[polarity].recall)
                 print(
@@ -66,6 +76,8 @@ def main():
         f"Mean F1 {mean(means):.1f}{spread}. "
         f"Recall POS {positive:.1f}, NEG {negative:.1f}, ratio {negative / positive:.2f}."
     )
+    if floats:
+        print(f"Mean F1 of the float networks {mean(floats):.1f}.")
 
 
 if __name__ == "__main__":

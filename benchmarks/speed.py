@@ -1,114 +1,39 @@
-"""Times extraction through each interface against a bare roberta-base pass, all in one run."""
+"""Times every feature through each interface, with its baseline in the same run. docs/speed.md has the results."""
 
 import argparse
-import socket
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import httpx
-from measuring import DATA, PROMPTASTE, measure
+import speed_building
+import speed_extraction
 
-from promptaste.words import split_sentences
-
-BASELINE = """
-import sys, time, torch
-from transformers import AutoModel, AutoTokenizer
-tokenizer, model = (kind.from_pretrained("FacebookAI/roberta-base") for kind in (AutoTokenizer, AutoModel))
-rows = sorted(tokenizer(open(sys.argv[1]).read().splitlines())["input_ids"], key=len)
-batches = [tokenizer.pad({"input_ids": rows[i : i + 32]}, return_tensors="pt") for i in range(0, len(rows), 32)]
-with torch.inference_mode():
-    model(**batches[0])
-    started = time.perf_counter()
-    for batch in batches:
-        model(**batch)
-print(time.perf_counter() - started)
-"""
-IN_PROCESS = """
-import sys, time
-texts, model = open(sys.argv[1]).read().splitlines(), sys.argv[2]
-{setup}
-list(run(["A warm start."]))
-started = time.perf_counter()
-list(run(texts))
-print(time.perf_counter() - started)
-"""
-SETUPS = {
-    "Python": "import promptaste; run = promptaste.load(model).extract",
-    "spaCy": "import spacy; nlp = spacy.blank('en'); run = nlp.pipe; "
-    "nlp.add_pipe('promptaste', config={'model': model})",
-}
-
-
-def sentences(count):
-    reviews = (DATA / "reviews" / "electronics-reviews.txt").read_text().splitlines()[:count]
-    found = (text[words[0].start : words[-1].end] for text in reviews for words in split_sentences(text))
-    return list(dict.fromkeys(found))[:count]
-
-
-def over_http(model, texts):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-    server = subprocess.Popen([PROMPTASTE, "serve", model, "--port", str(port)], stderr=subprocess.DEVNULL)
-    try:
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600) as client:
-            for _ in range(100):
-                with suppress(httpx.ConnectError):
-                    client.post("/extract", json={"texts": ["A warm start."]})
-                    break
-                time.sleep(0.2)
-            started = time.perf_counter()
-            for start in range(0, len(texts), 500):
-                client.post("/extract", json={"texts": texts[start : start + 500]}).raise_for_status().json()
-            return time.perf_counter() - started
-    finally:
-        server.terminate()
+PARTS = ["build", "extraction", "start-up", "generation", "arithmetic", "scaling"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--domain", default="hotel")
+    parser.add_argument("--model", help="a default model, in place of the one that the first part builds")
     parser.add_argument("--small", type=int, default=1000)
-    parser.add_argument("--large", type=int, default=8000)
+    parser.add_argument("--large", type=int, default=10000)
     options = parser.parse_args()
-    texts, model = sentences(options.large), options.model
+    if not options.model and "build" not in options.only and {"extraction", "start-up"} & set(options.only):
+        parser.error("name a --model, or include the build")
     with tempfile.TemporaryDirectory() as scratch:
-        one, small, large = (Path(scratch) / f"{name}.txt" for name in ("one", "small", "large"))
-        for path, count in ((one, 1), (small, options.small), (large, options.large)):
-            path.write_text("\n".join(texts[:count]))
-
-        def rate(script, path):
-            run = measure(sys.executable, "-c", script, path, model)
-            return len(path.read_text().splitlines()) / float(run.output.split()[-1]), run.megabytes
-
-        def command(path):
-            return measure(
-                PROMPTASTE, "extract", model, path, "--out", path.with_suffix(".jsonl"), PROMPTASTE_HOME=scratch
-            )
-
-        bare, ours = rate(BASELINE, small), rate(IN_PROCESS.format(setup=SETUPS["Python"]), small)
-        print(f"{options.small} sentences: roberta-base {bare[0]:.0f}/s, {bare[1]} MB")
-        print(f"  Python {ours[0]:.0f}/s, {ours[1]} MB: {ours[0] / bare[0]:.1f} times as fast")
-
-        rates = {name: rate(IN_PROCESS.format(setup=setup), large) for name, setup in SETUPS.items()}
-        whole = command(large)
-        rates["command line, with start-up"] = len(texts) / whole.seconds, whole.megabytes
-        rates["HTTP"] = len(texts) / over_http(model, texts), None
-        print(f"{len(texts)} sentences:")
-        for name, (per_second, megabytes) in rates.items():
-            print(
-                f"  {name} {per_second:.0f}/s, {per_second / rates['Python'][0]:.0%} of Python"
-                + f", {megabytes} MB" * bool(megabytes)
-            )
-
-        imports = measure(sys.executable, "-c", "from transformers import AutoModel").seconds
-        print(f"Importing transformers' AutoModel: {imports:.2f} s")
-        one.write_text("The staff were friendly, but the room was cold.")
-        for name, run in (("--help", measure(PROMPTASTE, "--help")), ("a one-review extract", command(one))):
-            print(f"  {name}: {run.seconds:.2f} s, {run.seconds / imports:.2f} of that, {run.megabytes} MB")
+        built = Path(scratch) / "model"
+        model = options.model or built
+        parts = {
+            "build": lambda: speed_building.cold_build(options.domain, built),
+            "extraction": lambda: speed_extraction.extraction(model, options.small, options.large),
+            "start-up": lambda: speed_extraction.start_up(model),
+            "generation": lambda: speed_building.in_own_process("generation", options.domain),
+            "arithmetic": lambda: speed_building.in_own_process("arithmetic", options.domain),
+            "scaling": lambda: speed_building.scaling(options.domain),
+        }
+        for name in sorted(options.only, key=PARTS.index):
+            print(f"\n# {name}", flush=True)
+            parts[name]()
 
 
 if __name__ == "__main__":

@@ -81,6 +81,23 @@ def generate(
 
 
 @app.command()
+def reproduce(
+    out: Annotated[Path, Option(help="The folder for the tables, the figures and their page.")],
+    recipe: RecipeName = "paper-cpu",
+    gold_dir: Annotated[Path | None, Option(help="A copy of ASTE-V2, in place of downloading it.")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Run the paper's experiments, and write its tables and figures with ours beside them."""
+    from promptaste.deployments import terminal
+
+    with quiet_flow(recipe):
+        from promptaste import flows
+
+        page = flows.reproduce(out, recipe, gold_dir, seed)
+    terminal.out.print(f"\nThe tables and figures are in {out}. Open {page}")
+
+
+@app.command()
 def evaluate(
     model: Model,
     gold: Annotated[list[str], Argument(help="ASTE-V2 files, Label Studio exports, or names such as 14res.")],

@@ -9,7 +9,7 @@ from promptaste.evaluation.gold import locate_gold, read_gold, score_model
 from promptaste.extraction.folder import check_destination, copy_model, open_model
 from promptaste.files import check_output, write_text
 from promptaste.flows.factory_flow import factory_flow
-from promptaste.flows.pipeline import Data, Reviews, generate_data, train_model
+from promptaste.flows.pipeline import Data, Reviews, check_models, generate_data, train_model
 from promptaste.prompting.lexicon import aspect_texts
 from promptaste.recipes import load_recipe
 from promptaste.reviews.reader import ReviewFile
@@ -25,7 +25,6 @@ from promptaste.store.home import domain_name
 from promptaste.store.pruning import lease
 from promptaste.store.versions import DATA_CARD_FILE, Versions
 from promptaste.tasks import generation, learning, story
-from promptaste.tasks.stage import revisions_of
 
 
 @factory_flow("generate {domain}")
@@ -88,7 +87,7 @@ def _reviews(file: Path | None, text_columns: Sequence[str]) -> Reviews | None:
 
 def _check_inputs(recipe: Recipe, gold: Sequence[str | Path], labels: Sequence[Path], out: Path | None) -> None:
     """What only the last stages read is checked before the first."""
-    revisions_of(recipe.model_dump(include={"prompting", "parser", "pipeline", "packaging"}))
+    check_models(recipe)
     scored = {example.text for name in gold for example in read_gold(name)}
     if shared := scored & {example.text for file in labels for example in read_gold(file)}:
         raise PromptasteError(

@@ -8,7 +8,7 @@ from promptaste import kernels, seeds
 from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.recipe import KernelSettings, Recipe
 from promptaste.tasks import generation, learning
-from promptaste.tasks.stage import subject
+from promptaste.tasks.stage import revisions_of, subject
 
 
 class Reviews(NamedTuple):
@@ -23,6 +23,11 @@ class Data(NamedTuple):
     """The aspects and the opinions."""
     annotated: list[Artifact]
     """Drafts and reviews with the annotator's labels, if the recipe has any."""
+
+
+def check_models(recipe: Recipe) -> None:
+    """Refuse a recipe whose last stages cannot run, before the first."""
+    revisions_of(recipe.model_dump(include={"prompting", "parser", "pipeline", "packaging"}))
 
 
 def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | None = None) -> Data:
@@ -58,7 +63,26 @@ def train_model(data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequenc
     if labels:
         labelled = learning.graph_annotation([learning.label_reading(list(labels))], recipe.pipeline)
         network = learning.training([labelled], network, recipe.fine_tuning, seed)
-    return learning.packaging(network, graphs, recipe.training.held_out, recipe.packaging, domains, recipe.name, seed)
+    return _package(network, graphs, domains, recipe, seed)
+
+
+def train_on_labels(domain: str, labels: Path, recipe: Recipe, seed: int) -> Artifact:
+    """The same parser with no generated data. So few sentences need as many epochs as fine-tuning has."""
+    subject.set(domain)
+    graphs = [learning.graph_annotation([learning.label_reading([labels])], recipe.pipeline)]
+    longer = {
+        name: max(getattr(s, name) for s in (recipe.training, recipe.fine_tuning)) for name in ("epochs", "patience")
+    }
+    network = learning.training(graphs, recipe.parser, recipe.training.model_copy(update=longer), seed)
+    return _package(network, graphs, (domain,), recipe, seed)
+
+
+def _package(
+    network: Artifact, graphs: list[Artifact], domains: tuple[str, ...], recipe: Recipe, seed: int
+) -> Artifact:
+    topics = learning.topic_encoding(recipe.packaging.topic_encoder)
+    held_out, thresholds = recipe.training.held_out, recipe.packaging.thresholds
+    return learning.packaging(network, graphs, topics, held_out, thresholds, domains, recipe.name, seed)
 
 
 def _annotated_text(
@@ -74,7 +98,8 @@ def _annotated_text(
     own = [generation.review_sampling(*reviews, recipe.annotation.review_sentences, seed)] if reviews else []
     if not drafts and not own:
         return []
-    return [generation.annotation(aspects, drafts, own, recipe.annotation.model, recipe.pipeline)]
+    pipeline = recipe.annotation.pipeline or recipe.pipeline
+    return [generation.annotation(aspects, drafts, own, recipe.annotation.model, pipeline)]
 
 
 def _kernel_sentences(domain: str, lexicon: list[Artifact], settings: KernelSettings, seed: int) -> list[Artifact]:

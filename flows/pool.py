@@ -34,8 +34,10 @@ def run_stage(stage: str, arguments: str, title: str, device: str) -> State[Any]
     try:
         if device == "cuda":
             _require_gpu()
+        chosen = STAGES[stage]
+        given = chosen.Arguments.model_validate_json(arguments)
         with lease():
-            STAGES[stage].make(STAGES[stage].Arguments.model_validate_json(arguments), title)
+            chosen.make(chosen.plan(given), given, title)
     except PromptasteError as error:
         return Failed(name=REFUSED, message=str(error))
     return None

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import os
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -45,6 +46,15 @@ def check_output(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] = (
         raise PromptasteError(f"Cannot write {path}: it is a folder.")
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise PromptasteError(f"Cannot write {path}: it is the input. Choose another name.")
+
+
+def check_folder(path: Path) -> None:
+    """Make an output folder and try it, before the work that would fill it."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    except OSError as error:
+        raise PromptasteError(f"Cannot use {path} as a folder to write in: {error.strerror}.") from None
 
 
 def encoding_of(path: Path) -> str:

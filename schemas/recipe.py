@@ -103,6 +103,8 @@ class DraftSettings(Record):
 class AnnotationSettings(Record):
     model: str
     review_sentences: PositiveInt
+    pipeline: str = ""
+    """The spaCy pipeline that proposes labels, if it is not the recipe's."""
 
 
 class ParserSettings(Record):

@@ -69,7 +69,7 @@ def review_sampling(out: Output, file: Path, text_columns: tuple[str, ...], sent
     out.write(Example, sample_sentences(ReviewFile(file, text_columns), sentences, seed, out.drops))
 
 
-@stage(version=1, on_gpu=True)
+@stage(version=2, on_gpu=True)
 def annotation(
     out: Output,
     aspects: Artifact,
@@ -86,11 +86,14 @@ def annotation(
     out.write(Example, Annotator(judge, whole_names(rows(Aspect, aspects)), pipeline).annotate(sentences))
 
 
-def _filler(domain: str, lexicon: list[Artifact], kernels: KernelSettings, seed: int) -> KernelFiller:
+def read_lexicon(lexicon: list[Artifact]) -> Lexicon:
     """`lexicon` holds the aspects, the opinions, and then any annotated text."""
     aspects, opinions, *annotated = lexicon
-    words = Lexicon(list(rows(Aspect, aspects)), list(rows(Opinion, opinions)), rows(Example, *annotated))
-    return KernelFiller(kernels, words, domain, seed)
+    return Lexicon(list(rows(Aspect, aspects)), list(rows(Opinion, opinions)), rows(Example, *annotated))
+
+
+def _filler(domain: str, lexicon: list[Artifact], kernels: KernelSettings, seed: int) -> KernelFiller:
+    return KernelFiller(kernels, read_lexicon(lexicon), domain, seed)
 
 
 @stage(version=1)
@@ -118,7 +121,7 @@ def kernel_merging(
     out.write(Example, context.kernel_merging(models.masked_lm(settings.model), spans, settings, seed))
 
 
-@stage(version=1)
+@stage(version=2)
 def context_verification(out: Output, examples: list[Artifact], pipeline: str) -> None:
     from promptaste.prompting.verification import verify_contexts
 

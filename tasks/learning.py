@@ -2,15 +2,16 @@
 
 import json
 import random
+import shutil
 from pathlib import Path
 
 from promptaste.schemas.graph import Graph
 from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.model import Origin
-from promptaste.schemas.recipe import PackagingSettings, ParserSettings, TrainingSettings
+from promptaste.schemas.recipe import ParserSettings, TrainingSettings
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Example
-from promptaste.store.artifacts import Output, folder_of, lineage, rows
+from promptaste.store.artifacts import Output, folder_of, lineage, read_manifest, rows
 from promptaste.tasks import models
 from promptaste.tasks.stage import stage
 
@@ -68,12 +69,21 @@ def label_reading(out: Output, files: list[Path]) -> None:
 
 
 @stage(version=1)
+def topic_encoding(out: Output, encoder: str) -> None:
+    from promptaste.parser.export import export_sentence_encoder
+    from promptaste.report.embedding import TOPICS_ONNX, TOPICS_TOKENIZER
+
+    export_sentence_encoder(encoder, out.folder / TOPICS_ONNX, out.folder / TOPICS_TOKENIZER)
+
+
+@stage(version=2)
 def packaging(
     out: Output,
     network: Artifact,
     graphs: list[Artifact],
+    topics: Artifact,
     held_out: float,
-    settings: PackagingSettings,
+    thresholds: tuple[float, ...],
     domains: tuple[str, ...],
     recipe: str,
     seed: int,
@@ -83,15 +93,17 @@ def packaging(
     from promptaste.parser.packaging import choose_threshold, package
     from promptaste.parser.training import hold_out
 
-    manifests = lineage(network).values()
+    manifests = lineage(network, topics).values()
     labelled = sum(manifest.counts.get("labelled texts", 0) for manifest in manifests)
     sources = {name: revision for manifest in manifests for name, revision in manifest.plan.revisions.items()}
     origin = Origin(domains=domains, recipe=recipe, seed=seed, labelled_texts=labelled, sources=sources)
     examples = list(dict.fromkeys(graph.example for graph in hold_out(list(rows(Graph, *graphs)), held_out)[1]))
     examples = random.Random(seed).sample(examples, min(len(examples), CALIBRATION_SENTENCES))
     trained = Network.load(folder_of(network), pick_device("cpu"))
-    threshold = choose_threshold(trained, examples, settings.thresholds)
-    agreement = package(trained, examples, threshold, settings.topic_encoder, origin, out.folder)
+    threshold = choose_threshold(trained, examples, thresholds)
+    for name in read_manifest(folder_of(topics)).files:
+        shutil.copyfile(folder_of(topics) / name, out.folder / name)
+    agreement = package(trained, examples, threshold, origin, out.folder)
     out.counts["export agreement"] = int(agreement)
 
 

@@ -100,9 +100,9 @@ class Stage(Generic[P]):
                 revisions |= revisions_of({name: settings[name]})
         return Plan(stage=self.name, version=self.version, settings=settings, inputs=tuple(inputs), revisions=revisions)
 
-    def make(self, arguments: BaseModel, title: str) -> Artifact:
+    def make(self, plan: Plan, arguments: BaseModel, title: str) -> Artifact:
         with progress_artifact(title):
-            return artifacts.make(self.plan(arguments), lambda out: self.body(out, **dict(arguments)))  # type: ignore[call-arg]
+            return artifacts.make(plan, lambda out: self.body(out, **dict(arguments)))  # type: ignore[call-arg]
 
     def _task(self, arguments: BaseModel, shard: str) -> "Task[[], Artifact]":
         title = f"{subject.get()}: {self.name}{shard}"
@@ -114,7 +114,7 @@ class Stage(Generic[P]):
             if found := artifacts.find(self.name, key):
                 return Completed(name="Cached", message="The store holds this artifact.", data=found)
             if dispatch is None:
-                return self.make(arguments, title)
+                return self.make(plan, arguments, title)
             dispatch(self, arguments, title)
             if found := artifacts.find(self.name, key):
                 return found

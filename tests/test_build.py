@@ -2,15 +2,18 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
 import sysconfig
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import EXAMPLES, GOLD, ROOT, run, stage_states
 
 from promptaste.evaluation.gold import read_gold
+from promptaste.store.versions import Versions
 
 LEARNING = {"training", "packaging", "evaluation"}
 
@@ -42,7 +45,7 @@ def test_a_second_build_is_cached_and_loads_no_model(built, store):
     )
     arguments = ["build", "hotel", "--recipe", "smoke", "--gold", built / "gold.txt"]
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
-    assert len(stage_states(done)) == 14
+    assert len(stage_states(done)) == 15
     assert set(stage_states(done).values()) == {"Cached"}
     assert "Version 1 of hotel" in done.stdout
 
@@ -60,6 +63,23 @@ def test_only_what_changed_or_was_damaged_runs_again(built, store, tmp_path):
     assert "drafting <-" in run("versions", "hotel", "--lineage").stdout
     run("rollback", "hotel")
     assert "hotel@1 (current)" in run("versions").stdout
+
+
+def test_a_write_that_fails_loses_nothing_and_two_builds_at_once_share_their_work(store, tmp_path):
+    (tmp_path / "mine.toml").write_text('extends = "smoke"\n[training]\nencoder_learning_rate = 0')
+    build = "build", "hotel", "--recipe", tmp_path / "mine.toml"
+    done = run(*build, ok=False, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (30_000_000,) * 2))
+    assert "File too large" in done.stderr
+    assert Versions("hotel").current() == 1
+
+    with ThreadPoolExecutor() as pool:
+        both = list(pool.map(lambda _: run(*build, env={"OMP_NUM_THREADS": "1"}), range(2)))
+    assert all("Version 2 of hotel" in done.stdout for done in both)
+    assert [version.number for version in Versions("hotel").all() if Versions("hotel").is_whole(version.number)] == [
+        1,
+        2,
+    ]
+    assert not list(store.glob("work/*"))
 
 
 def test_generate_writes_the_data_set_and_its_card(store, tmp_path):

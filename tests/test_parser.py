@@ -9,7 +9,7 @@ from transformers import AutoTokenizer, BertConfig, BertModel
 from promptaste import progress
 from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime
 from promptaste.graph.annotation import annotate_graphs
-from promptaste.parser import training
+from promptaste.parser import checkpoint, training
 from promptaste.parser.export import export_parser
 from promptaste.parser.inputs import token_batches
 from promptaste.parser.loss import graph_loss
@@ -109,7 +109,8 @@ def test_batches_keep_to_the_token_budget():
 
 @pytest.mark.parametrize("stop_at", [3, 11])
 def test_an_interrupted_run_ends_where_an_uninterrupted_one_does(settings, graphs, tmp_path, monkeypatch, stop_at):
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(checkpoint, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(checkpoint, "SAVING_SHARE", float("inf"))
     plan = load_recipe("paper-cpu").training.model_copy(update={"epochs": 2, "batch_tokens": 150})
     whole, resumed = network_of(settings), network_of(settings)
     expected = training.train(whole, graphs, plan, 5, tmp_path / "whole")

@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 import yaml
 from conftest import COMMAND, EXAMPLES, GOLD, ROOT, run
@@ -33,6 +34,7 @@ merged = 0
 class Service:
     def __init__(self, folder, stack):
         self.folder, self.stack, self.home = folder, stack, folder / "home"
+        self.workers = {}
         port, database = free_port(), self.start_postgres()
         url, auth = f"http://127.0.0.1:{port}/api", "admin:secret"
         self.env = {
@@ -84,12 +86,17 @@ class Service:
         self.stack.enter_context(background(command, self.folder / "postgres.log", user=user, cwd=folder))
         return f"postgresql+asyncpg://prefect@127.0.0.1:{port}/postgres"
 
-    def worker(self, pool, name):
-        return background(
-            [COMMAND, "worker", pool, "--name", name],
-            self.folder / f"{name}.log",
-            self.env | {"OMP_NUM_THREADS": "1", "PROMPTASTE_CHECKPOINT_SECONDS": "2"},
-        )
+    def start_worker(self, pool, name):
+        settings = self.env | {"OMP_NUM_THREADS": "1", "PROMPTASTE_CHECKPOINT_SECONDS": "2"}
+        worker = background([COMMAND, "worker", pool, "--name", name], self.folder / f"{name}.log", settings)
+        self.workers[name] = self.stack.enter_context(worker)
+
+    def kill_worker_of(self, run_id):
+        """With the run's own process, as when their machine dies."""
+        (name,) = (name for name in self.workers if run_id in (self.folder / f"{name}.log").read_text())
+        worker = psutil.Process(self.workers.pop(name).pid)
+        for process in (*worker.children(recursive=True), worker):
+            process.kill()
 
     def deploy(self, config):
         (self.folder / "promptaste.toml").write_text(config)
@@ -161,15 +168,15 @@ def service(tmp_path_factory):
     with ExitStack() as stack:
         service = Service(folder, stack)
         service.deploy(config())
-        stack.enter_context(service.worker("cpu", "cpu-1"))
+        service.start_worker("cpu", "cpu-1")
         yield service
 
 
 @pytest.fixture(scope="module")
 def workers(service):
-    with service.worker("cuda", "cuda-1"), service.worker("cuda", "cuda-2"):
-        eventually(lambda: len(service.find("work_pools/cuda/workers")) == 2)
-        yield
+    for name in ("cuda-1", "cuda-2"):
+        service.start_worker("cuda", name)
+    eventually(lambda: len(service.find("work_pools/cuda/workers")) == 2)
 
 
 def test_the_compose_file_is_valid_and_has_no_default_password():
@@ -268,3 +275,22 @@ def test_a_scheduled_run_fails_in_training_is_retried_and_is_not_displaced_by_a_
     assert "Failed: finds praise" in service.artifact("hotel-gate-decision")
     assert "Failed: F1 on" in service.ended(bad)["message"]
     assert "hotel@1 (current)" in run("versions", home=service.home).stdout
+
+
+def test_runs_whose_workers_are_killed_crash_and_the_next_run_continues_their_training(service, workers, built):
+    shutil.copytree(built / "home" / "artifacts", service.home / "artifacts", dirs_exist_ok=True)
+    (service.folder / "longer.toml").write_text('extends = "smoke"\n[training]\nepochs = 2')
+    service.deploy("silent_seconds = 60\n" + config(recipe="longer.toml"))
+    before, run_id = set(service.home.glob("artifacts/training/*")), service.start("hotel", seed=0)
+    child = service.running_child(run_id, "training")
+    eventually(lambda: list(service.home.glob("work/*/checkpoint.pt")))
+    service.kill_worker_of(child["id"])
+    service.kill_worker_of(run_id)
+    service.start_worker("cpu", "cpu-2")
+    waiting = service.start("hotel", seed=0)
+
+    for dead in (run_id, child["id"]):
+        assert service.ended(dead)["message"] == "No heartbeat for 60 s."
+    assert service.ended(waiting)["type"] == "COMPLETED"
+    (trained,) = set(service.home.glob("artifacts/training/*")) - before
+    assert json.loads((trained / "manifest.json").read_text())["counts"]["resumed at step"] > 0

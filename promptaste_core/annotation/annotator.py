@@ -1,7 +1,7 @@
 """Labels for free text: syntax proposes, and the masked language model judges."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -10,12 +10,14 @@ from spacy.tokens import Token
 from promptaste import syntax
 from promptaste.annotation.bounds import aspect_bounds, opinion_bounds
 from promptaste.annotation.judge import SURE, Judge, Judgement
-from promptaste.annotation.proposals import NOUNS, Proposal, antecedents, conjuncts, propose
+from promptaste.annotation.proposals import MEASURES, NOUNS, Proposal, antecedents, conjuncts, propose
 from promptaste.graph.decoding import without_overlaps
 from promptaste.kernels import opinion_words, word_list
+from promptaste.progress import track
 from promptaste.schemas.triplets import OPPOSITE, Example, Polarity, Triplet
 from promptaste.words import Word, span_of, split_words
 
+TREES_AT_ONCE = 512
 Verdict = Polarity | Literal["none", "unsure"]
 
 
@@ -37,21 +39,23 @@ class Annotator:
         self.pipeline = pipeline
         self._whole = {*names, *(name + "s" for name in names)}
 
-    def annotate(self, sentences: Sequence[Example]) -> list[Example]:
-        words = [split_words(sentence.text) for sentence in sentences]
-        terms = _fixed_terms(words)
-        remarks = [
-            [self._resolve(proposal) for token in doc if not _opens(token, terms) and (proposal := propose(token))]
-            for doc in syntax.parse(self.pipeline, words)
-        ]
-        judged = self.judge.judge([r.question for row in remarks for r in row if r.aspects and _is_new(r.proposal)])
-        return [
-            _label(sentence, sentence_words, [(r, _verdict(r, judged.get(r.question))) for r in row])
-            for sentence, sentence_words, row in zip(sentences, words, remarks)
-        ]
+    def annotate(self, sentences: Sequence[Example]) -> Iterator[Example]:
+        terms = _fixed_terms(split_words(sentence.text) for sentence in sentences)
+        judged: dict[tuple[str, str], Judgement] = {}
+        for start in track(range(0, len(sentences), TREES_AT_ONCE), "Annotating"):
+            chunk = sentences[start : start + TREES_AT_ONCE]
+            words = [split_words(sentence.text) for sentence in chunk]
+            remarks = [
+                [self._resolve(found) for token in doc if not _opens(token, terms) and (found := propose(token))]
+                for doc in syntax.parse(self.pipeline, words)
+            ]
+            questions = [r.question for row in remarks for r in row if r.aspects and _is_new(r.proposal)]
+            judged |= self.judge.judge([question for question in questions if question not in judged])
+            for sentence, sentence_words, row in zip(chunk, words, remarks):
+                yield _label(sentence, sentence_words, [(r, _verdict(r, judged.get(r.question))) for r in row])
 
     def _is_aspect(self, token: Token) -> bool:
-        if token.lower_ in word_list("compound_heads") and any(child.dep_ == "compound" for child in token.lefts):
+        if token.lower_ in word_list("compound_heads") and any(child.pos_ in (*NOUNS, "VERB") for child in token.lefts):
             return True
         return token.lower_ == "priced" or (
             token.pos_ in NOUNS
@@ -67,6 +71,9 @@ class Annotator:
         if not aspects and len(targets) == 1:
             nearest = [noun for noun in antecedents(targets[0]) if self._is_aspect(noun)][:1]
             aspects = [noun for noun in nearest if noun.lower_ not in self._whole]
+        if not aspects and not proposal.activities:
+            respects = [token for noun in proposal.respects for token in conjuncts(noun, proposal)]
+            aspects = [token for token in respects if self._is_aspect(token) and token.lower_ not in self._whole]
         no_candidate = not any(map(self._is_aspect, proposal.opinion.doc))
         about_nothing = no_candidate or (bool(targets) and all(target.pos_ in NOUNS for target in targets))
         return _Remark(proposal, aspects or list(proposal.activities), about_nothing)
@@ -74,8 +81,12 @@ class Annotator:
 
 def _fixed_terms(sentences: Iterable[Sequence[Word]]) -> set[tuple[str, str]]:
     """Pairs whose second word mostly comes with the first. There the adjective names, and does not judge."""
-    forms = [[word.form.lower() for word in words] for words in sentences]
-    singles, pairs = Counter(f for row in forms for f in row), Counter(pair for row in forms for pair in pairwise(row))
+    singles: Counter[str] = Counter()
+    pairs: Counter[tuple[str, str]] = Counter()
+    for words in sentences:
+        forms = [word.form.lower() for word in words]
+        singles.update(forms)
+        pairs.update(pairwise(forms))
     listed = opinion_words("adjective")
     return {pair for pair, n in pairs.items() if n >= 3 and n > 0.4 * singles[pair[1]] and pair[0] not in listed}
 
@@ -86,11 +97,21 @@ def _opens(token: Token, terms: set[tuple[str, str]]) -> bool:
 
 def _listed(proposal: Proposal) -> Verdict | None:
     word = proposal.opinion.lower_
-    if proposal.kind == "function" or word == "try":
+    if proposal.kind == "function":
+        return _of_function(proposal.opinion)
+    if word == "try":
         return "POS"
     if word in word_list("pointing") or word in word_list("descriptive"):
         return "none" if proposal.attributive else "unsure"
     return opinion_words(proposal.kind).get(word)
+
+
+def _of_function(verb: Token) -> Verdict:
+    """What it would mean if the thing did so. A verb with a complement may be about anything."""
+    if mishap := opinion_words("event").get(verb.lemma_ + "s") or opinion_words("event").get(verb.lemma_ + "es"):
+        return mishap
+    bare = not any(child.dep_ in ("dobj", "ccomp", "xcomp", "prep", "acomp") for child in verb.children)
+    return "POS" if bare or verb.lemma_ in word_list("functions") else "unsure"
 
 
 def _is_new(proposal: Proposal) -> bool:
@@ -103,6 +124,8 @@ def _verdict(remark: _Remark, judgement: Judgement | None) -> Verdict:
     verdict = _listed(proposal) or _judged(remark, judgement)
     if proposal.kind == "adjective" and before[-1:] == ["too"] and proposal.negator is None:
         verdict = "NEG"
+    if verdict == "NEU" and before[-1:] in (["above"], ["below"]):
+        verdict = "POS" if before[-1] == "above" else "NEG"
     if verdict in ("none", "unsure"):
         return verdict
     if proposal.kind == "stance" and before[-1:] in (["would"], ["'d"]) and proposal.opinion.lemma_ != "recommend":
@@ -116,6 +139,8 @@ def _judged(remark: _Remark, judgement: Judgement | None) -> Verdict:
     if judgement is None:
         return "unsure"
     aspect, word = remark.question
+    if remark.proposal.opinion.head.lower_ in MEASURES:
+        aspect = remark.proposal.opinion.head.lower_
     praise = judgement.praise
     if word in word_list("more") or word in word_list("less"):
         # More is better, except of a burden. The model overrules that only when it is nearly certain.

@@ -4,23 +4,30 @@ from collections.abc import Container
 
 from spacy.tokens import Token
 
-from promptaste.annotation.proposals import NOUNS, Proposal
+from promptaste.annotation.proposals import MEASURES, NOUNS, Proposal
 from promptaste.kernels import word_list
+
+_TURNS = ("too", "less", "above", "below")
 
 
 def opinion_bounds(proposal: Proposal) -> tuple[int, int]:
-    """A negator and "too" change the polarity and belong to the opinion. A degree adverb does not."""
+    """A word that changes the polarity belongs to the opinion. A degree adverb does not."""
     token, negator = proposal.opinion, proposal.negator
     first = last = token.i
     if negator is not None:
         first = negator.i - (negator.lower_ == "n't" and negator.i > 0)
-    elif token.i and token.nbor(-1).lower_ == "too" and proposal.kind == "adjective":
+    elif token.i and token.nbor(-1).lower_ in _TURNS and proposal.kind == "adjective":
         first -= 1
-    if proposal.kind in ("event", "function") and any(c.dep_ == "prt" and c.i == last + 1 for c in token.children):
+    if proposal.kind == "function" and not proposal.targets and negator is not None:
+        return first, negator.i  # In "it did not work", the verb is the aspect.
+    completed = any(c.i == last + 1 and (c.dep_ == "prt" or c.tag_ == "VBG") for c in token.children)
+    if proposal.kind in ("event", "function") and completed:
         last += 1
-    participle = token.head.i == token.i + 1 and token.head.tag_ == "VBN"
-    if proposal.kind == "adverb" and participle and token.head not in proposal.targets:
-        last = token.head.i
+    head = token.head
+    if head in proposal.targets or abs(head.i - token.i) != 1:
+        return first, last
+    if (proposal.kind == "adverb" and head.tag_ == "VBN") or (proposal.attributive and head.lower_ in MEASURES):
+        return min(first, head.i), max(last, head.i)
     return first, last
 
 
@@ -33,14 +40,21 @@ def aspect_bounds(head: Token, opinions: Container[int]) -> tuple[int, int]:
         first -= 1
     while last + 1 < len(doc) and last + 1 not in opinions and _continues(doc[last + 1], head):
         last += 1
-    if head.lower_ in word_list("collections") and last + 2 < len(doc) and doc[last + 1].lower_ == "of":
+    if last + 2 < len(doc) and doc[last + 1].lower_ == "of" and _needs_phrase(head, doc[last + 2]):
         last = next((noun.i for noun in doc[last + 1].rights if noun.pos_ in NOUNS and noun.i <= last + 4), last)
     return first, last
+
+
+def _needs_phrase(head: Token, after_of: Token) -> bool:
+    """A bare noun after "of" is part of a name, as in "ease of use"."""
+    return head.lower_ in word_list("collections") or after_of.pos_ in ("NOUN", "ADJ")
 
 
 def _names(word: Token, head: Token) -> bool:
     if word.lower_ in word_list("pointing") or not word.text[0].isalnum():
         return False
+    if word.dep_ == "nummod":
+        return word.i > 0 and word.nbor(-1).pos_ == "PROPN"
     return word.dep_ in ("compound", "nmod", "amod") and (head.is_ancestor(word) or word.pos_ in NOUNS)
 
 

@@ -1,6 +1,7 @@
 """Syntax proposes: which words of a dependency tree could be an opinion, and about what."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from spacy.tokens import Token
@@ -12,6 +13,8 @@ Kind = Literal["adjective", "feeling", "stance", "event", "noun", "adverb", "fun
 NOUNS = ("NOUN", "PROPN")
 SUBJECTS = ("nsubj", "nsubjpass")
 NEGATORS = ("not", "n't", "never", "no", "hardly", "barely", "nothing")
+MEASURES = ("quality", "value", "size")
+"""In "the lid is poor quality", these belong to the opinion."""
 BACK_REFERENCES = ("it", "they", "which", "that", "both", "all", "them")
 
 
@@ -24,12 +27,18 @@ class Proposal(NamedTuple):
     attributive: bool = False
     activities: Sequence[Token] = ()
     """Verbs that are the aspect if no target is, as in "it works well"."""
+    respects: Sequence[Token] = ()
+    """Nouns that are the aspect if nothing else is, as in "it is good for the price"."""
 
 
 def propose(token: Token) -> Proposal | None:
     word = token.lower_
     if word in opinion_words("feeling") and (objects := _objects(token, ("with", "by", "about", "in", "at"))):
         return Proposal("feeling", token, objects, _negator(token))
+    if word in opinion_words("feeling") and word not in opinion_words("adjective") and token.dep_ != "amod":
+        return Proposal("feeling", token, [], _negator(token))  # Its subject is who feels, and no aspect.
+    if word in ("best", "worst") and token.i and token.nbor(-1).lower_ == "at":
+        return None
     if token.pos_ == "VERB" and word in opinion_words("stance") and token.dep_ != "amod":
         return Proposal("stance", token, _children(token, "dobj", "nsubjpass"), _negator(token))
     if word == "try" and token.tag_ in ("VB", "VBP") and not (_negator(token) or _children(token, *SUBJECTS)):
@@ -46,7 +55,10 @@ def propose(token: Token) -> Proposal | None:
         return _noun(token)
     if token.pos_ == "VERB" and (negator := _negator(token)) and token.lemma_ not in word_list("function_words"):
         subjects = _subjects(token)
-        if token.lemma_ in word_list("functions") or any(subject.pos_ in NOUNS for subject in subjects):
+        nouns = [subject for subject in subjects if subject.pos_ in NOUNS]
+        if token.lemma_ in word_list("functions") and [subject.lower_ for subject in subjects] == ["it"]:
+            return Proposal("function", token, [], negator, activities=[token])
+        if token.lemma_ in word_list("functions") or nouns:
             return Proposal("function", token, subjects, negator)
     return None
 
@@ -67,6 +79,8 @@ def _is_adjective(token: Token) -> bool:
     if token.pos_ == "ADJ":
         return True
     listed = token.lower_ in opinion_words("adjective")
+    if token.pos_ in NOUNS and _children(token, "compound"):
+        return False
     if token.tag_ in ("VBN", "VBG", "VBD"):
         return (
             listed
@@ -117,11 +131,14 @@ def _adjective(token: Token) -> Proposal:
         while noun.dep_ in ("compound", "nmod") and noun.head.i > noun.i:
             noun = noun.head
         targets = [noun]
-        if noun.dep_ == "attr" and (noun.lower_ in word_list("non_aspects") or noun.pos_ not in NOUNS):
+        if noun.lower_ in word_list("amounts") and (measured := _objects(noun, ("of",))):
+            targets = measured
+        elif noun.dep_ == "attr" and (noun.lower_ in word_list("non_aspects") or noun.pos_ not in NOUNS):
             targets = _subjects(noun)
-        elif noun.dep_ == "attr" and noun.lower_ in ("value", "quality", "size"):
+        elif noun.dep_ == "attr" and noun.lower_ in MEASURES:
             targets = [subject for subject in _subjects(noun) if subject.pos_ in NOUNS] or targets
-        return Proposal("adjective", token, targets, negator or _negator(noun, token), attributive=True)
+        negator = negator or _negator(noun, token)
+        return Proposal("adjective", token, targets, negator, attributive=True, respects=_objects(noun, ("for",)))
     if first.dep_ in ("amod", "appos", "acl") or (first.dep_ == "conj" and first.head.pos_ in NOUNS):
         before = [t for t in _children(first, *SUBJECTS, "npadvmod", "compound") if t.pos_ in NOUNS]
         targets = before or (_subjects(first.head) if first.head.dep_ == "attr" else [first.head])
@@ -129,15 +146,19 @@ def _adjective(token: Token) -> Proposal:
         targets = next((_subjects(a) for a in first.ancestors if a.pos_ in ("AUX", "VERB")), [])
     else:
         targets = _subjects(first) or [t for t in first.lefts if t.pos_ in NOUNS][-1:]
-    return Proposal("adjective", token, targets, negator, activities=_activities(token))
+    respects = _children(token, "npadvmod", "dobj") if token.lower_ == "worth" else _objects(token, ("for",))
+    return Proposal("adjective", token, targets, negator, activities=_activities(token), respects=respects)
 
 
 def _activities(adjective: Token) -> list[Token]:
     """The verb in "it is easy to use"."""
     if adjective.lower_ not in word_list("ease"):
         return []
-    following = adjective.doc[adjective.i + 1 : adjective.i + 3]
-    return [following[1]] if len(following) == 2 and following[0].lower_ == "to" and following[1].pos_ == "VERB" else []
+    following = adjective.doc[adjective.i + 1 : adjective.i + 5]
+    skipped = 2 * (len(following) == 4 and following[0].lower_ == "for")
+    return [
+        verb for to, verb in pairwise(following[skipped : skipped + 2]) if to.lower_ == "to" and verb.pos_ == "VERB"
+    ]
 
 
 def _manner(adverb: Token) -> Proposal | None:
@@ -145,6 +166,8 @@ def _manner(adverb: Token) -> Proposal | None:
     if (adverb.i and adverb.nbor(-1).lower_ == "as") or (verb.pos_ == "ADJ" and not verb.lower_.endswith("ed")):
         return None
     nouns = [verb.head] if verb.dep_ == "amod" else [s for s in _subjects(verb) if s.pos_ in NOUNS]
+    if verb.tag_ == "VBN" and not nouns:
+        nouns = [verb.head] if verb.dep_ == "acl" else _subjects(verb)
     if verb.lower_ == "priced":
         nouns = [verb]
     kind: Kind = "adverb" if adverb.lower_ in opinion_words("adverb") else "adjective"
@@ -157,7 +180,8 @@ def _noun(token: Token) -> Proposal:
     if not targets and token.dep_ == "attr":
         targets = _subjects(token)
     elif not targets and token.dep_ == "nsubj":
-        targets = _children(token.head, "attr")
+        targets = _children(token.head, "attr") or _objects(token.head, ("with",))
+    targets = targets or _children(token, "compound")[-1:]
     return Proposal("noun", token, targets, _negator(token))
 
 

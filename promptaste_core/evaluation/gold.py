@@ -21,6 +21,7 @@ SOURCE = (
     "d0df6600b259b6114de23cc5047c7e776cd89750/ASTE-Data-V2-EMNLP2020"
 )
 BENCHMARKS = ("14res", "14lap", "15res", "16res")
+SPLITS = ("train", "dev", "test")
 CHECKSUMS = {
     "14res/train": "feec35b67e697ad6908f14e8579fc3a025714485976784db0bf4018ddb32e97e",
     "14res/dev": "80a7a26e642df87db2c9ae7e1173827cb718c2ff88f11614f5c652163b1d62d1",
@@ -47,6 +48,16 @@ def locate_gold(name: str | Path) -> Path:
     path = user_cache_path("promptaste") / "aste-v2" / f"{split}_triplets.txt"
     if not (path.is_file() and sha256(path) == CHECKSUMS[split]):
         _download(f"{os.environ.get('PROMPTASTE_GOLD_URL', SOURCE)}/{split}_triplets.txt", CHECKSUMS[split], path)
+    return path
+
+
+def benchmark_file(name: str, split: str, folder: Path | None = None) -> Path:
+    """From a copy of the ASTE-V2 folder, or else downloaded."""
+    if folder is None:
+        return locate_gold(f"{name}/{split}")
+    path = folder / name / f"{split}_triplets.txt"
+    if not path.is_file():
+        raise PromptasteError(f"There is no {path}. Name the folder that holds {', '.join(BENCHMARKS)}.")
     return path
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from promptaste import hub
 from promptaste.parser.inputs import Vocabulary, token_batches
@@ -50,7 +50,8 @@ class Network:
         encoder = {k: v for k, v in self.parser.encoder.config.to_dict().items() if not k.startswith("_")}
         saved = {"settings": self.parser.settings.model_dump(), "encoder": encoder}
         (folder / PARSER_FILE).write_text(json.dumps(saved, indent=2), encoding="utf-8")
-        save_file({name: w.cpu().contiguous() for name, w in self.parser.state_dict().items()}, folder / WEIGHTS_FILE)
+        weights = {name: w.cpu().contiguous() for name, w in self.parser.state_dict().items()}
+        (folder / WEIGHTS_FILE).write_bytes(save(weights))  # safetensors' own writer hides a full disk's OSError.
         self.vocabulary.save(folder)
 
     @property

@@ -8,10 +8,9 @@ from promptaste.extraction.folder import CARD_FILE, open_model
 from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime
 from promptaste.files import sha256
 from promptaste.markdown import table
-from promptaste.parser.export import export_parser, export_sentence_encoder
+from promptaste.parser.export import export_parser
 from promptaste.parser.network import Network
 from promptaste.parser.training import predict_triplets
-from promptaste.report.embedding import TOPICS_ONNX, TOPICS_TOKENIZER
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.model import MODEL_FILE, ModelInfo, Origin
 from promptaste.schemas.triplets import Example, Triplet
@@ -28,9 +27,7 @@ def choose_threshold(network: Network, held_out: Sequence[Example], candidates: 
     return max(candidates, key=lambda threshold: match(held_out, _above(predictions, threshold)).f1)
 
 
-def package(
-    network: Network, held_out: Sequence[Example], threshold: float, topic_encoder: str, origin: Origin, folder: Path
-) -> float:
+def package(network: Network, held_out: Sequence[Example], threshold: float, origin: Origin, folder: Path) -> float:
     """Returns how far the exported model agrees with the network, in percent."""
     predictions = predict_triplets(network, held_out, threshold - MARGIN)
     network.save(folder)
@@ -44,7 +41,6 @@ def package(
             break
     else:
         raise PromptasteError(f"The exported model agrees with the trained one on only {agreement:.0f}% of triplets.")
-    export_sentence_encoder(topic_encoder, folder / TOPICS_ONNX, folder / TOPICS_TOKENIZER)
     files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
     info = ModelInfo(id=files[ONNX_FILE][:12], threshold=threshold, int8=int8, files=files, **dict(origin))
     (folder / MODEL_FILE).write_text(info.model_dump_json(indent=2), encoding="utf-8")

@@ -1,22 +1,17 @@
 """Training with token-budget batches, early stopping on held-out data, and checkpoints that continue exactly."""
 
-import logging
 import math
-import os
 import random
-import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from pickle import UnpicklingError
 
 import torch
 
 from promptaste import hub, progress, seeds
 from promptaste.evaluation.scores import match
 from promptaste.extraction.extractor import Runtime
-from promptaste.files import atomic_path
 from promptaste.graph.decoding import decode, without_overlaps
+from promptaste.parser.checkpoint import Checkpoint, History
 from promptaste.parser.inputs import token_batches
 from promptaste.parser.loss import graph_loss
 from promptaste.parser.network import Network
@@ -26,23 +21,7 @@ from promptaste.schemas.recipe import TrainingSettings
 from promptaste.schemas.triplets import Example, Triplet
 from promptaste.words import split_words
 
-CHECKPOINT_SECONDS = float(os.environ.get("PROMPTASTE_CHECKPOINT_SECONDS", "20"))
 WARM_UP = 0.08
-logger = logging.getLogger(__name__)
-
-
-@dataclass
-class History:
-    """Agreement is F1 against held-out training labels. It selects the epoch, and is no measure of accuracy."""
-
-    step: int = 0
-    loss: list[float] = field(default_factory=list)
-    agreement: list[float] = field(default_factory=list)
-    resumed_at: int = 0
-
-    @property
-    def epochs_since_best(self) -> int:
-        return len(self.agreement) - 1 - self.agreement.index(max(self.agreement)) if self.agreement else 0
 
 
 def hold_out(graphs: Sequence[Graph], share: float) -> tuple[list[Graph], list[Graph]]:
@@ -72,7 +51,7 @@ def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings,
     optimiser = _optimiser(network, settings)
     peak_rates = [group["lr"] for group in optimiser.param_groups]
     torch.manual_seed(seed)
-    checkpoint = _Checkpoint(scratch / "checkpoint.pt", network, optimiser)
+    checkpoint = Checkpoint(scratch / "checkpoint.pt", network, optimiser)
     history = checkpoint.restore()
     while history.step < total and history.epochs_since_best < settings.patience:
         epoch, done = divmod(history.step, per_epoch)
@@ -119,48 +98,3 @@ def _optimiser(network: Network, settings: TrainingSettings) -> torch.optim.Opti
         {"params": [p for name, p in trained if not name.startswith("encoder.")], "lr": settings.learning_rate},
     ]
     return torch.optim.AdamW([g for g in groups if g["params"]], weight_decay=settings.weight_decay, fused=True)
-
-
-class _Checkpoint:
-    def __init__(self, path: Path, network: Network, optimiser: torch.optim.Optimizer) -> None:
-        self.path, self.network, self.optimiser = path, network, optimiser
-        self.best: dict[str, torch.Tensor] = {}
-        self._saved_at = time.monotonic()
-
-    def trainable(self) -> dict[str, torch.Tensor]:
-        return {name: p.detach() for name, p in self.network.parser.named_parameters() if p.requires_grad}
-
-    def save_if_due(self, history: History) -> None:
-        if time.monotonic() - self._saved_at < CHECKPOINT_SECONDS:
-            return
-        on_gpu = self.network.device.type == "cuda"
-        state = {
-            "weights": self.trainable(),
-            "best": self.best,
-            "optimiser": self.optimiser.state_dict(),
-            "history": asdict(history),
-            "random": torch.get_rng_state(),
-            "cuda_random": torch.cuda.get_rng_state(self.network.device) if on_gpu else None,
-        }
-        with atomic_path(self.path) as partial, partial.open("wb") as file:
-            torch.save(state, file)
-        self._saved_at = time.monotonic()
-
-    def restore(self) -> History:
-        if not self.path.exists():
-            return History()
-        try:
-            state = torch.load(self.path, map_location="cpu", weights_only=True)
-        except (RuntimeError, EOFError, OSError, UnpicklingError):
-            logger.warning("The checkpoint is damaged, so training starts again.")
-            return History()
-        self.network.parser.load_state_dict(state["weights"], strict=False)
-        self.optimiser.load_state_dict(state["optimiser"])
-        self.best = state["best"]
-        torch.set_rng_state(state["random"])
-        if state["cuda_random"] is not None and self.network.device.type == "cuda":
-            torch.cuda.set_rng_state(state["cuda_random"], self.network.device)
-        history = History(**state["history"])
-        history.resumed_at = history.step
-        logger.info("Training continues from step %d.", history.step)
-        return history
