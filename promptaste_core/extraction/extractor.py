@@ -17,7 +17,7 @@ from promptaste.words import Word, split_sentences, windows
 if TYPE_CHECKING:
     import pandas as pd
 
-EXTRACTION_VERSION = 1
+EXTRACTION_VERSION = 2
 """Raise it when the same model would give other results, so that remembered ones are not reused."""
 MIN_THRESHOLD = 0.01
 TEXTS_AT_ONCE = 256

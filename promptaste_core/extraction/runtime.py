@@ -18,7 +18,9 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    options.enable_mem_pattern = False  # A pattern serves one input shape, and sentences have many.
+    slower = ["SkipLayerNormFusion"]  # Its kernel takes longer than the two that it replaces.
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"], disabled_optimizers=slower)
 
 
 class OnnxRuntime:
