@@ -7,9 +7,9 @@ from statistics import mean, stdev
 from measuring import DATA, PROMPTASTE, measure
 
 import promptaste
+from promptaste.devices import pick_device
 from promptaste.evaluation.gold import score_model
 from promptaste.extraction.extractor import Extractor
-from promptaste.hub import pick_device
 from promptaste.parser.network import Network
 
 V2 = {"restaurant": ["14res", "15res", "16res"], "laptop": ["14lap"]}

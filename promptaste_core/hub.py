@@ -1,7 +1,6 @@
-"""Pretrained models by name or folder, and the device that they run on."""
+"""Pretrained models by name or folder."""
 
 import hashlib
-from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -61,21 +60,3 @@ def _unavailable(name: str, error: Exception) -> PromptasteError:
     return PromptasteError(
         f"Cannot load the model {name!r}. Name a Hugging Face model or a folder, and check the network. ({cause})"
     )
-
-
-def pick_device(name: str = "auto") -> "torch.device":
-    import torch
-
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name.startswith("cuda") and not torch.cuda.is_available():
-        raise PromptasteError("The device is set to cuda, but PyTorch finds no GPU on this machine.")
-    return torch.device(name)
-
-
-def mixed_precision(device: "torch.device") -> AbstractContextManager[Any]:
-    """bfloat16 on GPUs that have it. Most processors emulate it several times slower than float32."""
-    import torch
-
-    enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)

@@ -88,7 +88,7 @@ def packaging(
     recipe: str,
     seed: int,
 ) -> None:
-    from promptaste.hub import pick_device
+    from promptaste.devices import pick_device
     from promptaste.parser.network import Network
     from promptaste.parser.packaging import choose_threshold, package
     from promptaste.parser.training import hold_out

@@ -5,8 +5,6 @@ import os
 from functools import cache
 from typing import TYPE_CHECKING
 
-from promptaste import hub
-
 if TYPE_CHECKING:
     import torch
 
@@ -16,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def device() -> "torch.device":
-    return hub.pick_device(os.environ.get("PROMPTASTE_DEVICE", "auto"))
+    from promptaste.devices import pick_device
+
+    return pick_device(os.environ.get("PROMPTASTE_DEVICE", "auto"))
 
 
 @cache

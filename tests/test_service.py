@@ -277,7 +277,7 @@ def test_a_scheduled_run_fails_in_training_is_retried_and_is_not_displaced_by_a_
     assert "hotel@1 (current)" in run("versions", home=service.home).stdout
 
 
-def test_runs_whose_workers_are_killed_crash_and_the_next_run_continues_their_training(service, workers, built):
+def test_killed_workers_lose_no_work_and_hold_up_no_run(service, workers, built):
     shutil.copytree(built / "home" / "artifacts", service.home / "artifacts", dirs_exist_ok=True)
     (service.folder / "longer.toml").write_text('extends = "smoke"\n[training]\nepochs = 2')
     service.deploy("silent_seconds = 60\n" + config(recipe="longer.toml"))
@@ -285,12 +285,13 @@ def test_runs_whose_workers_are_killed_crash_and_the_next_run_continues_their_tr
     child = service.running_child(run_id, "training")
     eventually(lambda: list(service.home.glob("work/*/checkpoint.pt")))
     service.kill_worker_of(child["id"])
+    assert service.ended(child["id"])["message"] == "No heartbeat for 60 s."
+    assert service.running_child(run_id, "training")["id"] != child["id"]
+
     service.kill_worker_of(run_id)
     service.start_worker("cpu", "cpu-2")
     waiting = service.start("hotel", seed=0)
-
-    for dead in (run_id, child["id"]):
-        assert service.ended(dead)["message"] == "No heartbeat for 60 s."
+    assert service.ended(run_id)["message"] == "No heartbeat for 60 s."
     assert service.ended(waiting)["type"] == "COMPLETED"
     (trained,) = set(service.home.glob("artifacts/training/*")) - before
     assert json.loads((trained / "manifest.json").read_text())["counts"]["resumed at step"] > 0

@@ -39,7 +39,7 @@ def open_model(folder: Path, threshold: float | None = None, device: str = "cpu"
         info = verify(folder, OnnxRuntime.FILES)
         runtime = OnnxRuntime(folder)
     else:
-        from promptaste.hub import pick_device
+        from promptaste.devices import pick_device
         from promptaste.parser.network import Network
 
         info = verify(folder)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save
 
-from promptaste import hub
+from promptaste import devices, hub
 from promptaste.parser.inputs import Vocabulary, token_batches
 from promptaste.parser.model import Parser
 from promptaste.schemas.errors import PromptasteError
@@ -19,7 +19,6 @@ from promptaste.schemas.recipe import ParserSettings
 
 WEIGHTS_FILE = "model.safetensors"
 PARSER_FILE = "parser.json"
-BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}
 
 
 @dataclass
@@ -67,20 +66,14 @@ class Network:
         self.parser.eval()
         lengths = [self.vocabulary.length(sentence) for sentence in sentences]
         found: dict[int, np.ndarray] = {}
-        for batch in token_batches(lengths, range(len(sentences)), BATCH_TOKENS.get(self.device.type, 2048)):
-            found.update(zip(batch, self._predict_batch([sentences[i] for i in batch])))
-        return [found[i] for i in range(len(sentences))]
 
-    def _predict_batch(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
-        try:
-            probabilities = self.parser(*self.tensors(sentences)).cpu().numpy()
-        except torch.OutOfMemoryError:
-            if len(sentences) == 1:
-                raise
-        else:
-            return [p[:, : ANCHORS + len(s), : ANCHORS + len(s)] for p, s in zip(probabilities, sentences)]
-        half = len(sentences) // 2
-        return self._predict_batch(sentences[:half]) + self._predict_batch(sentences[half:])
+        def run(indices: Sequence[int]) -> np.ndarray:
+            return self.parser(*self.tensors([sentences[i] for i in indices])).cpu().numpy()
+
+        for batch in token_batches(lengths, range(len(sentences)), devices.batch_tokens(self.device)):
+            for indices, probabilities in devices.within_memory(run, batch):
+                found.update(zip(indices, probabilities))
+        return [found[i][:, : ANCHORS + len(s), : ANCHORS + len(s)] for i, s in enumerate(sentences)]
 
 
 def _without_pooler(encoder: torch.nn.Module) -> torch.nn.Module:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from promptaste import hub, progress, seeds
+from promptaste import devices, progress, seeds
 from promptaste.evaluation.scores import match
 from promptaste.extraction.extractor import Runtime
 from promptaste.graph.decoding import decode, without_overlaps
@@ -61,7 +61,7 @@ def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings,
                 checkpoint.save_if_due(history)
             for group, peak in zip(optimiser.param_groups, peak_rates):
                 group["lr"] = peak * min((history.step + 1) / math.ceil(WARM_UP * total), 1 - history.step / total)
-            with hub.mixed_precision(network.device):
+            with devices.mixed_precision(network.device):
                 loss = graph_loss(
                     network, [training[i] for i in batch], settings.label_weight, settings.complaint_weight
                 )

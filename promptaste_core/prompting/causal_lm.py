@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from promptaste import hub
+from promptaste import devices, hub
 
 TOP_K = 50
 SENTENCE_ENDS = (".", "!", "?")
@@ -29,7 +29,7 @@ class CausalLM:
         """
         generator = torch.Generator().manual_seed(seed)
         rows = [self.tokenizer.encode(opening, add_special_tokens=False) for opening in openings]
-        with hub.mixed_precision(self.device):
+        with devices.mixed_precision(self.device):
             output = self.model(torch.tensor([self.tokenizer.encode(prompt)], device=self.device), use_cache=True)
             cache, active = output.past_key_values, list(range(len(rows)))
             cache.batch_repeat_interleave(len(rows))
@@ -46,9 +46,8 @@ class CausalLM:
                 going = [i for i, row in enumerate(active) if row not in finished]
                 if not going:
                     break
-                if len(going) < 0.93 * len(
-                    active
-                ):  # Copying the cache for every finished row costs more than it saves.
+                # Copying the cache for every finished row costs more than it saves.
+                if len(going) < 0.93 * len(active):
                     cache.batch_select_indices(torch.tensor(going, device=self.device))
                     active = [active[i] for i in going]
                 fed = torch.tensor([[rows[row][min(step, len(rows[row]) - 1)]] for row in active], device=self.device)

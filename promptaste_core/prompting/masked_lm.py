@@ -7,13 +7,11 @@ from typing import Any
 
 import torch
 
-from promptaste import hub
+from promptaste import devices, hub
 from promptaste.schemas.errors import PromptasteError
 
 Prompt = tuple[int, ...]
 """Token ids with at least one mask. Predictions are for the first."""
-
-BATCH_TOKENS = {"cpu": 1536, "cuda": 32768}
 
 
 class MaskedLM:
@@ -50,25 +48,25 @@ class MaskedLM:
         return pieces + [""] * (self.model.config.vocab_size - len(pieces))
 
     @torch.inference_mode()
-    def scan(self, prompts: Sequence[Prompt]) -> Iterator[tuple[list[Prompt], torch.Tensor]]:
+    def scan(self, prompts: Sequence[Prompt]) -> Iterator[tuple[Sequence[Prompt], torch.Tensor]]:
         """Each distinct prompt once, in batches of one length, with log probabilities `[batch, vocabulary]`."""
         by_length = defaultdict(list)
         for prompt in dict.fromkeys(prompts):
             by_length[len(prompt)].append(prompt)
         for length, group in by_length.items():
-            size = max(1, BATCH_TOKENS.get(self.device.type, 1536) // length)
+            size = max(1, devices.batch_tokens(self.device) // length)
             for start in range(0, len(group), size):
-                batch = group[start : start + size]
-                yield batch, self._at_first_mask(torch.tensor(batch, device=self.device))
+                yield from devices.within_memory(self._at_first_mask, group[start : start + size])
 
-    def _at_first_mask(self, ids: torch.Tensor) -> torch.Tensor:
+    def _at_first_mask(self, prompts: Sequence[Prompt]) -> torch.Tensor:
+        ids = torch.tensor(prompts, device=self.device)
         rows, columns = torch.arange(len(ids), device=self.device), (ids == self.mask).int().argmax(1)
 
         def keep_mask_only(_module: torch.nn.Module, _inputs: Any, output: Any) -> None:
             output.last_hidden_state = output.last_hidden_state[rows, columns, None]
 
         # Heads differ by architecture, but all read the base model's output: cut that, and they run on one position.
-        with self.model.base_model.register_forward_hook(keep_mask_only), hub.mixed_precision(self.device):
+        with self.model.base_model.register_forward_hook(keep_mask_only), devices.mixed_precision(self.device):
             return self.model(input_ids=ids).logits[:, 0].float().log_softmax(-1)
 
     def probe(self, prompts: Sequence[Prompt], tokens: Sequence[int]) -> torch.Tensor:

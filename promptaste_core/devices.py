@@ -1,0 +1,51 @@
+"""The device that models run on, its precision, and what to do when its memory runs out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+import torch
+
+from promptaste.schemas.errors import PromptasteError
+
+Item = TypeVar("Item")
+Made = TypeVar("Made")
+
+
+def pick_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name.startswith("cuda") and not torch.cuda.is_available():
+        raise PromptasteError("The device is set to cuda, but PyTorch finds no GPU on this machine.")
+    try:
+        return torch.device(name)
+    except RuntimeError:
+        raise PromptasteError(f"There is no device {name!r}. Name cpu, cuda, or one GPU as cuda:1.") from None
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
+    """bfloat16 on GPUs that have it. Most processors emulate it several times slower than float32."""
+    enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+
+
+def batch_tokens(device: torch.device) -> int:
+    """The tokens in a batch for inference. A processor gains nothing from more than its caches hold."""
+    return 32768 if device.type == "cuda" else 1536
+
+
+def within_memory(
+    run: Callable[[Sequence[Item]], Made], batch: Sequence[Item]
+) -> Iterator[tuple[Sequence[Item], Made]]:
+    """The batch with what `run` makes of it; or, if the GPU's memory runs out, the same for each of its halves."""
+    try:
+        made = run(batch)
+    except torch.OutOfMemoryError:
+        if len(batch) == 1:
+            raise
+    else:
+        yield batch, made
+        return
+    # Outside the handler, so that the failed attempt's tensors are freed first.
+    for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
+        yield from within_memory(run, half)
