@@ -3,7 +3,7 @@
 from itertools import islice
 from pathlib import Path
 
-from promptaste.extraction.extractor import Extractor
+from promptaste.extraction.extractor import EXTRACTION_VERSION, Extractor
 from promptaste.extraction.folder import open_model
 from promptaste.reviews.memory import RememberingExtractor
 from promptaste.reviews.reader import ReviewFile
@@ -14,7 +14,7 @@ from promptaste.tasks.stage import stage, subject
 ROWS_PER_SHARD = 5000
 
 
-@stage(version=1, on_gpu=True)
+@stage(version=EXTRACTION_VERSION, on_gpu=True)
 def extraction(
     out: Output, folder: str, model_id: str, threshold: float, file: Path, text_columns: tuple[str, ...], start: int
 ) -> None:

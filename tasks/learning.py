@@ -27,7 +27,7 @@ def graph_annotation(out: Output, examples: list[Artifact], pipeline: str) -> No
     out.write(Graph, annotate_graphs(list(rows(Example, *examples)), pipeline, out.drops))
 
 
-@stage(version=1, on_gpu=True)
+@stage(version=2, on_gpu=True)
 def training(
     out: Output, graphs: list[Artifact], start: Artifact | ParserSettings, settings: TrainingSettings, seed: int
 ) -> None:
@@ -47,7 +47,7 @@ def training(
     (out.folder / HISTORY_FILE).write_text(json.dumps(curve), encoding="utf-8")
 
 
-@stage(version=1, on_gpu=True)
+@stage(version=2, on_gpu=True)
 def relabelling(out: Output, network: Artifact, annotated: Artifact) -> None:
     from promptaste.annotation.relabelling import POSSIBLE, relabel
     from promptaste.parser.network import Network
@@ -76,7 +76,7 @@ def topic_encoding(out: Output, encoder: str) -> None:
     export_sentence_encoder(encoder, out.folder / TOPICS_ONNX, out.folder / TOPICS_TOKENIZER)
 
 
-@stage(version=2)
+@stage(version=3)
 def packaging(
     out: Output,
     network: Artifact,
@@ -107,7 +107,7 @@ def packaging(
     out.counts["export agreement"] = int(agreement)
 
 
-@stage(version=1)
+@stage(version=2)
 def evaluation(out: Output, model: Artifact, gold: Path, name: str) -> None:
     from promptaste.evaluation.gold import score_model
     from promptaste.extraction.folder import open_model

@@ -1,5 +1,6 @@
 """Edge probabilities back to triplets."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -16,39 +17,41 @@ _AUXILIARIES = frozenset({"is", "are", "was", "were", "be", "has", "have", "had"
 def decode(
     text: str, words: Sequence[Word], probabilities: np.ndarray, threshold: float, owned: range | None = None
 ) -> list[Triplet]:
-    """The triplets whose view-on edge reaches `threshold`, and whose opinion's head is among the words `owned`.
+    """The triplets whose score reaches `threshold`, and whose opinion's head is among the words `owned`.
 
-    `probabilities` is `[labels, nodes, nodes]`: the chance that an edge exists and has that label.
+    `probabilities` is `[labels, nodes, nodes]`: the chance that an edge exists and has that label. A score is the
+    chance of the view-on edge, lowered by any doubt about the polarity and the spans.
     """
     between_words = probabilities[:, ANCHORS:, ANCHORS:]
-    opinions, aspects = np.nonzero(between_words[Label.VIEW_ON] >= threshold)
-    if not len(opinions):
-        return []
-    polarities = probabilities[Label.POLARITY, :ANCHORS, ANCHORS:].argmax(0)
 
-    def boundary(head: int, label: Label, candidates: slice) -> int:
+    def boundary(head: int, label: Label, candidates: slice) -> tuple[int, float]:
         chances = between_words[label, head, candidates]
+        best = float(chances.max(initial=0))
         # A negator is never the whole opinion, so some word after it must end the span.
-        needed = 0 if label == Label.RIGHT and words[head].form.lower() in ("not", "n't") else BOUNDARY
-        return candidates.start + int(chances.argmax()) if len(chances) and chances.max() > needed else head
+        if best > 0 and label == Label.RIGHT and words[head].form.lower() in ("not", "n't"):
+            return candidates.start + int(chances.argmax()), max(best, BOUNDARY)
+        return (candidates.start + int(chances.argmax()), best) if best > BOUNDARY else (head, 1 - best)
 
-    def span(head: int) -> Span:
-        first = boundary(head, Label.LEFT, slice(0, head))
+    def span(head: int) -> tuple[Span, float]:
+        first, left = boundary(head, Label.LEFT, slice(0, head))
+        last, right = boundary(head, Label.RIGHT, slice(head + 1, None))
         if first and words[first].form.lower() == "n't":  # Half of "wasn't" is no word to show.
             first -= 1
-        return span_of(text, words, first, boundary(head, Label.RIGHT, slice(head + 1, None)))
+        return span_of(text, words, first, last), left * right
 
-    triplets = [
-        Triplet(
-            aspect=span(aspect),
-            opinion=span(opinion),
-            polarity=POLARITIES[polarities[opinion]],
-            score=min(1.0, round(float(between_words[Label.VIEW_ON, opinion, aspect]), 4)),
-        )
-        for opinion, aspect in zip(opinions.tolist(), aspects.tolist())
-        if opinion != aspect and (owned is None or opinion in owned)
-    ]
-    return [triplet for triplet in triplets if triplet.opinion.text.lower() not in _AUXILIARIES]
+    triplets = []
+    for i, j in np.argwhere(between_words[Label.VIEW_ON] >= threshold).tolist():
+        if i == j or (owned is not None and i not in owned):
+            continue
+        (opinion, opinion_bounds), (aspect, aspect_bounds) = span(i), span(j)
+        chances = probabilities[Label.POLARITY, :ANCHORS, ANCHORS + i]
+        agreed = float(chances.max() / chances.sum()) if chances.any() else 0.0
+        # A span that is a word off still tells the reader most of it, so that doubt counts half.
+        score = float(between_words[Label.VIEW_ON, i, j]) * agreed * math.sqrt(opinion_bounds * aspect_bounds)
+        score = min(1.0, round(score, 4))
+        if score >= threshold and opinion.text.lower() not in _AUXILIARIES:
+            triplets.append(Triplet(aspect=aspect, opinion=opinion, polarity=POLARITIES[chances.argmax()], score=score))
+    return triplets
 
 
 def without_overlaps(triplets: Iterable[Triplet]) -> list[Triplet]:
