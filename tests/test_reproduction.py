@@ -60,7 +60,7 @@ def test_no_claim_fails_on_the_paper_s_own_figures_and_each_stands_beside_itself
 @pytest.mark.parametrize(("f1", "verdict"), [(55, "Held"), (61, "Too close to call"), (70, "Did not hold")])
 def test_a_claim_s_verdict_follows_the_figures(f1, verdict):
     found = {claim.statement: claim.verdict for claim in claims(published_results({experiments.POSTFIX: [0, 0, f1]}))}
-    assert found["It is worse with postfix filling"] == verdict
+    assert found["F1 falls with postfix filling"] == verdict
 
 
 def test_gold_statistics_agree_with_the_paper(shared_data):

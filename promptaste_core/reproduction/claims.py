@@ -8,7 +8,7 @@ from typing import NamedTuple
 from promptaste.evaluation.gold import BENCHMARKS
 from promptaste.reproduction import experiments
 from promptaste.reproduction.experiments import LAPTOP, MERGED, NO_CONTRAST, NO_PREFIX, RESTAURANT, SUPERVISED, Results
-from promptaste.reproduction.sampling import is_misplaced
+from promptaste.reproduction.sampling import TOP, is_misplaced
 from promptaste.schemas.triplets import Polarity
 
 NOISE = 2.0
@@ -67,8 +67,8 @@ def _of_main_results(results: Results) -> Iterator[Claim]:
 
 
 def _of_subset(results: Results) -> Iterator[Claim]:
-    def subset(data: str, files: Sequence[str] = BENCHMARKS) -> float:
-        return fmean(_mean(results, data, files, measure) for measure in experiments.READINGS.values())
+    def subset(data: str, files: Sequence[str] = BENCHMARKS, value: str = "f1") -> float:
+        return fmean(_mean(results, data, files, measure, value) for measure in experiments.READINGS.values())
 
     whole = _mean(results, MERGED)
     yield Claim("The subset is easier", "mean F1 of merged data, subset against whole files", subset(MERGED), whole)
@@ -80,8 +80,10 @@ def _of_subset(results: Results) -> Iterator[Claim]:
     )
     files = [experiments.ABLATION_FILE]
     for name in experiments.ABLATIONS:
-        comparison = f"F1 on the subset of {files[0]}, as it is against {name}"
-        yield Claim(f"It is worse {name}", comparison, subset(RESTAURANT, files), subset(name, files))
+        comparison = f"the method against its ablation, on the subset of {files[0]}"
+        for value in ("F1",) if name == experiments.POSTFIX else ("F1", "Precision", "Recall"):
+            scores = (subset(data, files, value.lower()) for data in (RESTAURANT, name))
+            yield Claim(f"{value} falls {name}", comparison, *scores)
 
 
 def _of_samples(results: Results) -> Iterator[Claim]:
@@ -99,6 +101,16 @@ def _of_samples(results: Results) -> Iterator[Claim]:
         _misplaced_share(results.opinions[NO_CONTRAST]),
         _misplaced_share(results.opinions[RESTAURANT]),
     )
+    for polarity in results.opinions[RESTAURANT]:
+        yield Claim(
+            f"Contrast puts more {polarity} samples on the right words among the top {TOP}",
+            "their share, with contrast against without",
+            *(_top_share(results.opinions[name][polarity], polarity) for name in (RESTAURANT, NO_CONTRAST)),
+        )
+
+
+def _top_share(counts: Counter[str], polarity: Polarity) -> float:
+    return 100 * sum(n for word, n in counts.most_common(TOP) if not is_misplaced(word, polarity)) / counts.total()
 
 
 def _misplaced_share(samples: dict[Polarity, Counter[str]]) -> float:

@@ -9,9 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from promptaste.reproduction.experiments import NO_CONTRAST, NO_PREFIX, Results
-from promptaste.reproduction.sampling import ASPECT_SAMPLES, OPINION_SAMPLES, is_misplaced
+from promptaste.reproduction.sampling import ASPECT_SAMPLES, OPINION_SAMPLES, TOP, is_misplaced
 
-TOP = 10
 PLAIN, MARKED = "#3b6ea5", "#d9822b"
 
 

@@ -10,6 +10,7 @@ from promptaste.schemas.recipe import KernelSettings
 from promptaste.schemas.triplets import Example, Polarity
 
 ASPECT_SAMPLES, OPINION_SAMPLES = 20_000, 10_000
+TOP = 10
 SAMPLED_POLARITIES: tuple[Polarity, ...] = ("POS", "NEG")
 
 
