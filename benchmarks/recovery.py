@@ -28,40 +28,44 @@ def survivors(home):
     return found
 
 
+def killed_build(command, kills, whole, expected, rng):
+    """`whole` is the seconds of an uninterrupted build, and `expected` its result."""
+    with tempfile.TemporaryDirectory() as scratch:
+        home, lives, ended = Path(scratch), [], 0
+        environment, started = os.environ | {"PROMPTASTE_HOME": scratch}, time.perf_counter()
+        while len(lives) < kills:
+            process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            life = rng.uniform(0, 0.95 * whole / kills)
+            with suppress(subprocess.TimeoutExpired):
+                ended += process.wait(life) == 0
+            process.kill()
+            process.wait()
+            lives.append(round(life))
+        measure(*command, PROMPTASTE_HOME=home)
+        lost = time.perf_counter() - started - whole
+        time.sleep(1)
+        print(
+            f"{'ENDED BEFORE ITS KILL' if ended else 'Killed'} after {lives} s: "
+            f"{'same' if result(home) == expected else 'DIFFERENT'} data and model, "
+            f"{lost:.0f} s lost in all, processes left: {survivors(home)}",
+            flush=True,
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--recipe", default="smoke")
     parser.add_argument("--builds", type=int, default=20)
     parser.add_argument("--kills", type=int, default=1, help="kills per build, each followed by a rerun")
+    parser.add_argument("--seed", type=int, default=0, help="of the moments")
     options = parser.parse_args()
-    command, rng = [PROMPTASTE, "build", "hotel", "--recipe", options.recipe], random.Random(0)
+    command, rng = [PROMPTASTE, "build", "hotel", "--recipe", options.recipe], random.Random(options.seed)
     with tempfile.TemporaryDirectory() as scratch:
         whole = measure(*command, PROMPTASTE_HOME=scratch).seconds
         expected = result(Path(scratch))
     print(f"Uninterrupted: {whole:.0f} s.", flush=True)
     for _ in range(options.builds):
-        with tempfile.TemporaryDirectory() as scratch:
-            home, lives = Path(scratch), []
-            for _ in range(options.kills):
-                environment = os.environ | {"PROMPTASTE_HOME": scratch}
-                process = subprocess.Popen(
-                    command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-                )
-                started = time.perf_counter()
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(rng.uniform(0, whole / options.kills if options.kills > 1 else whole))
-                    break
-                process.kill()
-                process.wait()
-                lives.append(time.perf_counter() - started)
-            extra = sum(lives) + measure(*command, PROMPTASTE_HOME=home).seconds - whole
-            time.sleep(2)
-            print(
-                f"Killed after {[round(life) for life in lives]} s: "
-                f"{'same' if result(home) == expected else 'DIFFERENT'} "
-                f"data and model, {extra / max(len(lives), 1):.0f} s lost per kill, processes left: {survivors(home)}",
-                flush=True,
-            )
+        killed_build(command, options.kills, whole, expected, rng)
 
 
 if __name__ == "__main__":

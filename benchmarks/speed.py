@@ -24,7 +24,7 @@ def main():
         built = Path(scratch) / "model"
         model = options.model or built
         parts = {
-            "build": lambda: speed_building.cold_build(options.domain, built),
+            "build": lambda: speed_building.cold_build(options.domain, Path(scratch) / "home", built),
             "extraction": lambda: speed_extraction.extraction(model, options.small, options.large),
             "start-up": lambda: speed_extraction.start_up(model),
             "generation": lambda: speed_building.in_own_process("generation", options.domain),

@@ -20,11 +20,10 @@ def stage_seconds(home):
     return seconds
 
 
-def cold_build(domain, out):
-    with tempfile.TemporaryDirectory() as home:
-        run = measure(PROMPTASTE, "build", domain, "--out", out, PROMPTASTE_HOME=home)
-        stages = stage_seconds(home)
-        again = measure(PROMPTASTE, "build", domain, PROMPTASTE_HOME=home)
+def cold_build(domain, home, out):
+    run = measure(PROMPTASTE, "build", domain, "--out", out, PROMPTASTE_HOME=home)
+    stages = stage_seconds(home)
+    again = measure(PROMPTASTE, "build", domain, PROMPTASTE_HOME=home)
     outside = run.seconds - stages.total()
     print(f"A cold default build: {run.seconds:.0f} s, {run.megabytes} MB")
     print(f"  outside its stages: {outside:.0f} s, {outside / run.seconds:.1%}")

@@ -81,8 +81,8 @@ def _package(
     network: Artifact, graphs: list[Artifact], domains: tuple[str, ...], recipe: Recipe, seed: int
 ) -> Artifact:
     topics = learning.topic_encoding(recipe.packaging.topic_encoder)
-    held_out, thresholds = recipe.training.held_out, recipe.packaging.thresholds
-    return learning.packaging(network, graphs, topics, held_out, thresholds, domains, recipe.name, seed)
+    held_out = recipe.training.held_out
+    return learning.packaging(network, graphs, topics, held_out, recipe.packaging, domains, recipe.name, seed)
 
 
 def _annotated_text(

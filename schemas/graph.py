@@ -9,6 +9,7 @@ from promptaste.schemas.triplets import POLARITIES, Example, Record
 
 ANCHORS = len(POLARITIES)
 """A graph's first nodes stand for the polarities. Word `i` is node `ANCHORS + i`."""
+NEGATIVE = POLARITIES.index("NEG")
 
 
 class Label(IntEnum):

@@ -155,6 +155,8 @@ class SelfTrainingSettings(Record):
 class PackagingSettings(Record):
     thresholds: Annotated[tuple[Annotated[float, Field(ge=0.1, le=1)], ...], Field(min_length=1)]
     """The candidates for the model's decision threshold."""
+    complaint_bias: NonNegativeFloat = 0.0
+    """Added to the log odds of every complaint. It buys recall on complaints with precision."""
     topic_encoder: str
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from promptaste.schemas.graph import Graph
 from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.model import Origin
-from promptaste.schemas.recipe import ParserSettings, TrainingSettings
+from promptaste.schemas.recipe import PackagingSettings, ParserSettings, TrainingSettings
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Example
 from promptaste.store.artifacts import Output, folder_of, lineage, read_manifest, rows
@@ -83,7 +83,7 @@ def packaging(
     graphs: list[Artifact],
     topics: Artifact,
     held_out: float,
-    thresholds: tuple[float, ...],
+    settings: PackagingSettings,
     domains: tuple[str, ...],
     recipe: str,
     seed: int,
@@ -100,7 +100,8 @@ def packaging(
     examples = list(dict.fromkeys(graph.example for graph in hold_out(list(rows(Graph, *graphs)), held_out)[1]))
     examples = random.Random(seed).sample(examples, min(len(examples), CALIBRATION_SENTENCES))
     trained = Network.load(folder_of(network), pick_device("cpu"))
-    threshold = choose_threshold(trained, examples, thresholds)
+    trained.parser.complaint_bias = settings.complaint_bias
+    threshold = choose_threshold(trained, examples, settings.thresholds)
     for name in read_manifest(folder_of(topics)).files:
         shutil.copyfile(folder_of(topics) / name, out.folder / name)
     agreement = package(trained, examples, threshold, origin, out.folder)

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 
 import numpy as np
@@ -16,6 +17,7 @@ from promptaste.parser.loss import graph_loss
 from promptaste.parser.mean_field import mean_field
 from promptaste.parser.network import Network
 from promptaste.recipes import load_recipe
+from promptaste.schemas.graph import ANCHORS, Label
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
 SENTENCES = [["Good", "lid", "."], ["The", "unpronounceable", "hinges", "are", "really", "quite", "icky", "."], ["Hm"]]
@@ -130,3 +132,18 @@ def test_an_interrupted_run_ends_where_an_uninterrupted_one_does(settings, graph
 def test_training_stops_when_agreement_does_not_rise(settings, graphs, tmp_path, device):
     plan = load_recipe("paper").training.model_copy(update={"patience": 2, "learning_rate": 1e-12})
     assert len(training.train(network_of(settings, device), graphs, plan, 0, tmp_path).agreement) == 3
+
+
+def test_the_complaint_bias_raises_only_pairs_and_is_saved(settings, tmp_path):
+    network = network_of(settings)
+    (plain,) = network.predict(SENTENCES[:1])
+    network.parser.complaint_bias = 1.0
+    network.save(tmp_path)
+    (biased,) = Network.load(tmp_path, torch.device("cpu")).predict(SENTENCES[:1])
+    assert biased[Label.VIEW_ON].sum() > 1.02 * plain[Label.VIEW_ON].sum()
+    np.testing.assert_allclose(biased[Label.POLARITY, :ANCHORS], plain[Label.POLARITY, :ANCHORS], rtol=1e-3, atol=1e-6)
+
+    saved = json.loads((tmp_path / "parser.json").read_text())
+    del saved["complaint_bias"]  # As release 0.1.0 wrote it.
+    (tmp_path / "parser.json").write_text(json.dumps(saved))
+    np.testing.assert_allclose(Network.load(tmp_path, torch.device("cpu")).predict(SENTENCES[:1])[0], plain, atol=1e-6)

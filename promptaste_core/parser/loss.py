@@ -7,11 +7,9 @@ import torch
 from torch.nn import functional
 
 from promptaste.parser.network import Network
-from promptaste.schemas.graph import ANCHORS, Graph, Label
-from promptaste.schemas.triplets import POLARITIES
+from promptaste.schemas.graph import ANCHORS, NEGATIVE, Graph, Label
 
 NO_EDGE, UNSURE = -1, -2
-NEGATIVE = POLARITIES.index("NEG")
 
 
 def graph_loss(network: Network, graphs: Sequence[Graph], label_weight: float, complaint_weight: float) -> torch.Tensor:

@@ -43,11 +43,16 @@ class Network:
         encoder = _without_pooler(AutoModel.from_config(AutoConfig.for_model(**saved["encoder"])))
         parser = Parser(encoder, ParserSettings.model_validate(saved["settings"]), weights.get("glove.weight"))
         parser.load_state_dict(weights)
+        parser.complaint_bias = saved.get("complaint_bias", 0.0)
         return cls(parser.to(device).eval(), Vocabulary.load(folder))
 
     def save(self, folder: Path) -> None:
         encoder = {k: v for k, v in self.parser.encoder.config.to_dict().items() if not k.startswith("_")}
-        saved = {"settings": self.parser.settings.model_dump(), "encoder": encoder}
+        saved = {
+            "settings": self.parser.settings.model_dump(),
+            "encoder": encoder,
+            "complaint_bias": self.parser.complaint_bias,
+        }
         (folder / PARSER_FILE).write_text(json.dumps(saved, indent=2), encoding="utf-8")
         weights = {name: w.cpu().contiguous() for name, w in self.parser.state_dict().items()}
         (folder / WEIGHTS_FILE).write_bytes(save(weights))  # safetensors' own writer hides a full disk's OSError.
