@@ -28,11 +28,17 @@ def survivors(home):
     return found
 
 
+def last_saved(home):
+    """When a stage or a checkpoint was last written. What came after it is done again."""
+    saved = [*home.glob("artifacts/*/*/manifest.json"), *home.glob("work/*/checkpoint.pt")]
+    return max((path.stat().st_mtime for path in saved), default=0)
+
+
 def killed_build(command, kills, whole, expected, rng):
     """`whole` is the seconds of an uninterrupted build, and `expected` its result."""
     with tempfile.TemporaryDirectory() as scratch:
-        home, lives, ended = Path(scratch), [], 0
-        environment, started = os.environ | {"PROMPTASTE_HOME": scratch}, time.perf_counter()
+        home, lives, redone, ended = Path(scratch), [], [], 0
+        environment = os.environ | {"PROMPTASTE_HOME": scratch}
         while len(lives) < kills:
             process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             life = rng.uniform(0, 0.95 * whole / kills)
@@ -41,13 +47,13 @@ def killed_build(command, kills, whole, expected, rng):
             process.kill()
             process.wait()
             lives.append(round(life))
+            redone.append(round(min(life, time.time() - last_saved(home))))
         measure(*command, PROMPTASTE_HOME=home)
-        lost = time.perf_counter() - started - whole
         time.sleep(1)
         print(
             f"{'ENDED BEFORE ITS KILL' if ended else 'Killed'} after {lives} s: "
             f"{'same' if result(home) == expected else 'DIFFERENT'} data and model, "
-            f"{lost:.0f} s lost in all, processes left: {survivors(home)}",
+            f"{redone} s done again, processes left: {survivors(home)}",
             flush=True,
         )
 
