@@ -8,13 +8,14 @@ import subprocess
 import tempfile
 import time
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from measuring import PROMPTASTE, measure
 
 
 def result(home):
-    domain = home / "domains" / "hotel"
+    (domain,) = home.glob("domains/*")
     version = json.loads((domain / (domain / "current").read_text() / "version.json").read_text())
     return version["data"]["digest"], version["model"]["digest"]
 
@@ -34,44 +35,45 @@ def last_saved(home):
     return max((path.stat().st_mtime for path in saved), default=0)
 
 
-def killed_build(command, kills, whole, expected, rng):
-    """`whole` is the seconds of an uninterrupted build, and `expected` its result."""
+def lives(kills, whole, start_up, rng):
+    """How long each attempt runs, so that the kills fall at random moments of a build of `whole` seconds."""
+    moments = sorted(rng.uniform(0, whole) for _ in range(kills))
+    return moments[:1] + [start_up + later - earlier for earlier, later in pairwise(moments)]
+
+
+def killed_build(command, seconds, expected):
+    """Kill an attempt after each of `seconds`, and let the last one finish."""
     with tempfile.TemporaryDirectory() as scratch:
-        home, lives, redone, ended = Path(scratch), [], [], 0
+        home, kills = Path(scratch), []
         environment = os.environ | {"PROMPTASTE_HOME": scratch}
-        while len(lives) < kills:
+        for life in seconds:
             process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            life = rng.uniform(0, 0.95 * whole / kills)
             with suppress(subprocess.TimeoutExpired):
-                ended += process.wait(life) == 0
+                kills.append(f"ENDED by itself with status {process.wait(life)}")
+                break
             process.kill()
             process.wait()
-            lives.append(round(life))
-            redone.append(round(min(life, time.time() - last_saved(home))))
+            done = len(list(home.glob("artifacts/*/*")))
+            kills.append(f"killed with {done} artifacts, {min(life, time.time() - last_saved(home)):.0f} s lost")
         measure(*command, PROMPTASTE_HOME=home)
         time.sleep(1)
-        print(
-            f"{'ENDED BEFORE ITS KILL' if ended else 'Killed'} after {lives} s: "
-            f"{'same' if result(home) == expected else 'DIFFERENT'} data and model, "
-            f"{redone} s done again, processes left: {survivors(home)}",
-            flush=True,
-        )
+        same = "same" if result(home) == expected else "DIFFERENT"
+        print(f"{'; '.join(kills)}: {same} data and model, processes left: {survivors(home)}", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--recipe", default="smoke")
-    parser.add_argument("--builds", type=int, default=20)
-    parser.add_argument("--kills", type=int, default=1, help="kills per build, each followed by a rerun")
-    parser.add_argument("--seed", type=int, default=0, help="of the moments")
+    parser.add_argument("--builds", type=int, default=5)
+    parser.add_argument("--kills", type=int, default=4, help="kills per build, each followed by a rerun")
     options = parser.parse_args()
-    command, rng = [PROMPTASTE, "build", "hotel", "--recipe", options.recipe], random.Random(options.seed)
+    command, rng = [PROMPTASTE, "build", "hotel", "--recipe", options.recipe], random.Random(0)
     with tempfile.TemporaryDirectory() as scratch:
-        whole = measure(*command, PROMPTASTE_HOME=scratch).seconds
+        whole, cached = (measure(*command, PROMPTASTE_HOME=scratch).seconds for _ in range(2))
         expected = result(Path(scratch))
     print(f"Uninterrupted: {whole:.0f} s.", flush=True)
     for _ in range(options.builds):
-        killed_build(command, options.kills, whole, expected, rng)
+        killed_build(command, lives(options.kills, whole, cached, rng), expected)
 
 
 if __name__ == "__main__":

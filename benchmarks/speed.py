@@ -15,8 +15,8 @@ def main():
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--domain", default="hotel")
     parser.add_argument("--model", help="a default model, in place of the one that the first part builds")
-    parser.add_argument("--small", type=int, default=1000)
-    parser.add_argument("--large", type=int, default=10_000)
+    parser.add_argument("--small", type=int, default=600)
+    parser.add_argument("--large", type=int, default=8000)
     options = parser.parse_args()
     if not options.model and "build" not in options.only and {"extraction", "start-up"} & set(options.only):
         parser.error("name a --model, or include the build")

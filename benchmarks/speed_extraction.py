@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
 import httpx
 from measuring import DATA, PROMPTASTE, measure
@@ -81,9 +82,15 @@ def extraction(model, small_count, large_count):
             run = measure(sys.executable, "-c", script, path, model)
             return len(path.read_text().splitlines()) / float(run.output.split()[-1]), run.megabytes
 
-        bare, ours = rate(BASELINE, small), rate(IN_PROCESS.format(setup=SETUPS["Python"]), small)
-        print(f"{small_count} sentences: roberta-base {bare[0]:.0f}/s, {bare[1]} MB")
-        print(f"  Python {ours[0]:.0f}/s, {ours[1]} MB: {ours[0] / bare[0]:.1f} times as fast")
+        # A shared machine's speed drifts, so the two take turns.
+        pairs = [
+            [rate(script, small) for script in (BASELINE, IN_PROCESS.format(setup=SETUPS["Python"]))] for _ in range(3)
+        ]
+        print(
+            f"{small_count} sentences: {median(ours[0] / bare[0] for bare, ours in pairs):.1f} times as fast, the median of"
+        )
+        for bare, ours in pairs:
+            print(f"  roberta-base {bare[0]:.1f}/s, {bare[1]} MB; Python {ours[0]:.0f}/s, {ours[1]} MB", flush=True)
 
         rates = {name: rate(IN_PROCESS.format(setup=setup), large) for name, setup in SETUPS.items()}
         rates["HTTP"] = over_http(model, texts)

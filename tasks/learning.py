@@ -5,6 +5,7 @@ import random
 import shutil
 from pathlib import Path
 
+from promptaste.extraction.extractor import EXTRACTION_VERSION
 from promptaste.schemas.graph import Graph
 from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.model import Origin
@@ -108,7 +109,7 @@ def packaging(
     out.counts["export agreement"] = int(agreement)
 
 
-@stage(version=2)
+@stage(version=EXTRACTION_VERSION)
 def evaluation(out: Output, model: Artifact, gold: Path, name: str) -> None:
     from promptaste.evaluation.gold import score_model
     from promptaste.extraction.folder import open_model
