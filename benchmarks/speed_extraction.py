@@ -86,9 +86,8 @@ def extraction(model, small_count, large_count):
         pairs = [
             [rate(script, small) for script in (BASELINE, IN_PROCESS.format(setup=SETUPS["Python"]))] for _ in range(3)
         ]
-        print(
-            f"{small_count} sentences: {median(ours[0] / bare[0] for bare, ours in pairs):.1f} times as fast, the median of"
-        )
+        ratio = median(ours[0] / bare[0] for bare, ours in pairs)
+        print(f"{small_count} sentences: {ratio:.1f} times as fast, the median of")
         for bare, ours in pairs:
             print(f"  roberta-base {bare[0]:.1f}/s, {bare[1]} MB; Python {ours[0]:.0f}/s, {ours[1]} MB", flush=True)
 
