@@ -38,7 +38,7 @@ def triplet(text, aspect, opinion, polarity, score=1.0):
         ("They serve good French food.", [("French food", "good", "POS")]),
         ("The heater stopped working.", [("heater", "stopped working", "NEG")]),
         ("The zipper is poor quality.", [("zipper", "poor quality", "NEG")]),
-        ("The service was below average.", [("service", "below average", "NEG")]),
+        ("The bed was less comfortable.", [("bed", "less comfortable", "NEG")]),
         ("We got a nice bowl of soup.", [("bowl of soup", "nice", "POS")]),
         ("It did not work.", [("work", "not", "NEG")]),
         ("The app does not crash.", [("app", "not crash", "POS")]),
