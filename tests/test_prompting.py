@@ -61,12 +61,12 @@ def test_a_wide_beam_equals_exhaustive_search(tiny, temperature):
 
 
 def test_each_distinct_prompt_is_scored_once(tiny):
-    rows = []
+    shapes = []
     prompts = [tiny.prompt("a", 1, "b"), tiny.prompt("a c", 1, "b"), tiny.prompt("a", 1, "b")]
-    with tiny.model.base_model.register_forward_hook(lambda _m, _i, output: rows.append(len(output[0]))):
+    with tiny.model.base_model.register_forward_hook(lambda _m, _i, output: shapes.append(output[0].shape)):
         scorer = SpanScorer(tiny)
         scorer.rescore([(prompts[0], list(scorer.search(prompts, 3)[1]))])
-    assert sum(rows) == 2
+    assert sum(rows for rows, tokens, _ in shapes if tokens > 1) == 2  # A lone token only carries states to the head.
 
 
 def test_contrast_against_a_worked_example():

@@ -13,6 +13,9 @@ from promptaste.schemas.errors import PromptasteError
 Prompt = tuple[int, ...]
 """Token ids with at least one mask. Predictions are for the first."""
 
+HEAD_ROWS = 64
+"""The head is as large as several layers, so prompts of different lengths share a pass through it."""
+
 
 class MaskedLM:
     def __init__(self, name: str, device: torch.device) -> None:
@@ -49,25 +52,41 @@ class MaskedLM:
 
     @torch.inference_mode()
     def scan(self, prompts: Sequence[Prompt]) -> Iterator[tuple[Sequence[Prompt], torch.Tensor]]:
-        """Each distinct prompt once, in batches of one length, with log probabilities `[batch, vocabulary]`."""
+        """Each distinct prompt once, in batches, with log probabilities `[batch, vocabulary]`."""
+        batch: list[Prompt] = []
+        states: list[torch.Tensor] = []
+        for same_length in self._unpadded(prompts):
+            for read, at_masks in devices.within_memory(self._at_first_mask, same_length):
+                batch += read
+                states.append(at_masks)
+                if len(batch) >= HEAD_ROWS:
+                    yield batch, self._head(torch.cat(states))
+                    batch, states = [], []
+        if batch:
+            yield batch, self._head(torch.cat(states))
+
+    def _unpadded(self, prompts: Sequence[Prompt]) -> Iterator[list[Prompt]]:
         by_length = defaultdict(list)
         for prompt in dict.fromkeys(prompts):
             by_length[len(prompt)].append(prompt)
         for length, group in by_length.items():
             size = max(1, devices.batch_tokens(self.device) // length)
-            for start in range(0, len(group), size):
-                yield from devices.within_memory(self._at_first_mask, group[start : start + size])
+            yield from (group[start : start + size] for start in range(0, len(group), size))
 
     def _at_first_mask(self, prompts: Sequence[Prompt]) -> torch.Tensor:
         ids = torch.tensor(prompts, device=self.device)
-        rows, columns = torch.arange(len(ids), device=self.device), (ids == self.mask).int().argmax(1)
+        with devices.mixed_precision(self.device):
+            states = self.model.base_model(input_ids=ids).last_hidden_state
+        return states[torch.arange(len(ids), device=self.device), (ids == self.mask).int().argmax(1)]
 
-        def keep_mask_only(_module: torch.nn.Module, _inputs: Any, output: Any) -> None:
-            output.last_hidden_state = output.last_hidden_state[rows, columns, None]
+    def _head(self, states: torch.Tensor) -> torch.Tensor:
+        def substitute(_module: torch.nn.Module, _inputs: Any, output: Any) -> None:
+            output.last_hidden_state = states[None]
 
-        # Heads differ by architecture, but all read the base model's output: cut that, and they run on one position.
-        with self.model.base_model.register_forward_hook(keep_mask_only), devices.mixed_precision(self.device):
-            return self.model(input_ids=ids).logits[:, 0].float().log_softmax(-1)
+        # Heads differ by architecture, but all read the base model's output: give them these states in its place.
+        with self.model.base_model.register_forward_hook(substitute), devices.mixed_precision(self.device):
+            logits = self.model(input_ids=torch.tensor([[self.mask]], device=self.device)).logits
+        return logits[0].float().log_softmax(-1)
 
     def probe(self, prompts: Sequence[Prompt], tokens: Sequence[int]) -> torch.Tensor:
         """Log probabilities `[prompts, tokens]` of the same few tokens under each prompt."""
