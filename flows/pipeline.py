@@ -43,13 +43,15 @@ def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | Non
     supplemented = _context_supplement(domain, lexicon, recipe, seed)
     if recipe.verify and supplemented:
         supplemented = [generation.context_verification(supplemented, recipe.pipeline)]
-    return Data(domain, generation.assembly(domain, supplemented + sentences + annotated), lexicon, annotated)
+    variants = _variants(domain, lexicon + annotated, recipe, seed) if annotated else []
+    examples = generation.assembly(domain, supplemented + sentences + annotated + variants)
+    return Data(domain, examples, lexicon, annotated)
 
 
 def train_model(data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequence[Path] = ()) -> Artifact:
     domains = tuple(part.domain for part in data)
     subject.set(" + ".join(domains))
-    graphs = [learning.graph_annotation([part.examples], recipe.pipeline) for part in data]
+    graphs = [_graphs([part.examples], recipe) for part in data]
     network = learning.training(graphs, recipe.parser, recipe.training, seed)
 
     rates = recipe.training.model_dump(include={"learning_rate", "encoder_learning_rate"})
@@ -61,7 +63,7 @@ def train_model(data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequenc
         network = learning.training(graphs, network, gentler, seed + number)
 
     if labels:
-        labelled = learning.graph_annotation([learning.label_reading(list(labels))], recipe.pipeline)
+        labelled = _graphs([learning.label_reading(list(labels))], recipe)
         network = learning.training([labelled], network, recipe.fine_tuning, seed)
     return _package(network, graphs, domains, recipe, seed)
 
@@ -69,12 +71,16 @@ def train_model(data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequenc
 def train_on_labels(domain: str, labels: Path, recipe: Recipe, seed: int) -> Artifact:
     """The same parser with no generated data. So few sentences need as many epochs as fine-tuning has."""
     subject.set(domain)
-    graphs = [learning.graph_annotation([learning.label_reading([labels])], recipe.pipeline)]
+    graphs = [_graphs([learning.label_reading([labels])], recipe)]
     longer = {
         name: max(getattr(s, name) for s in (recipe.training, recipe.fine_tuning)) for name in ("epochs", "patience")
     }
     network = learning.training(graphs, recipe.parser, recipe.training.model_copy(update=longer), seed)
     return _package(network, graphs, (domain,), recipe, seed)
+
+
+def _graphs(examples: list[Artifact], recipe: Recipe) -> Artifact:
+    return learning.graph_annotation(examples, recipe.pipeline if recipe.heads == "parsed" else None)
 
 
 def _package(
@@ -108,6 +114,15 @@ def _kernel_sentences(domain: str, lexicon: list[Artifact], settings: KernelSett
     return [generation.kernel_filling(domain, lexicon, kernels.with_sets(settings), seed)]
 
 
+def _variants(domain: str, lexicon: list[Artifact], recipe: Recipe, seed: int) -> list[Artifact]:
+    if not recipe.substitution.variants:
+        return []
+    # The new words come from phrases of the extended set, whichever kernels the recipe uses.
+    settings = recipe.kernels.model_copy(update={"sets": ("paper", "extended"), "sentences": 0, "opinion_free": 0})
+    grammar, own_seed = kernels.with_sets(settings), seeds.derive(seed, "substitution")
+    return [generation.substitution(domain, lexicon, grammar, recipe.substitution.variants, own_seed)]
+
+
 def _context_supplement(domain: str, lexicon: list[Artifact], recipe: Recipe, seed: int) -> list[Artifact]:
     # A shard's key holds its own size and no total, so a larger data set reuses the shards of a smaller one.
     grammar = kernels.with_sets(recipe.kernels.model_copy(update={"sentences": 0, "opinion_free": 0}))
@@ -128,7 +143,7 @@ def _relabelled_graphs(data: Data, network: Artifact, recipe: Recipe, seed: int)
     free = count * recipe.kernels.opinion_free // max(recipe.kernels.sentences, 1)
     settings = recipe.kernels.model_copy(update={"sentences": count, "opinion_free": free})
     sentences = _kernel_sentences(data.domain, data.lexicon + relabelled, settings, seed)
-    return learning.graph_annotation(sentences + relabelled, recipe.pipeline)
+    return _graphs(sentences + relabelled, recipe)
 
 
 def _shards(total: int, size: int, seed: int, purpose: str) -> Iterator[tuple[int, int]]:

@@ -107,6 +107,11 @@ class AnnotationSettings(Record):
     """The spaCy pipeline that proposes labels, if it is not the recipe's."""
 
 
+class SubstitutionSettings(Record):
+    variants: NonNegativeInt
+    """How many are made of each annotated sentence that has a triplet."""
+
+
 class ParserSettings(Record):
     encoder: str
     last_layers: PositiveInt
@@ -165,6 +170,8 @@ class Recipe(Record):
     pipeline: str
     """The spaCy pipeline, by name or folder."""
     verify: bool
+    heads: Literal["parsed", "last"]
+    """Which word stands for a span in the graph: its head in the pipeline's parse, or its last."""
     prompting: PromptingSettings
     aspects: AspectSettings
     opinions: OpinionSettings
@@ -172,6 +179,7 @@ class Recipe(Record):
     context: ContextSettings
     drafting: DraftSettings
     annotation: AnnotationSettings
+    substitution: SubstitutionSettings
     parser: ParserSettings
     training: TrainingSettings
     fine_tuning: TrainingSettings

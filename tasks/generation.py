@@ -8,6 +8,7 @@ from promptaste.data_set import Statistics
 from promptaste.prompting.kernel_filling import KernelFiller, fill_sentences
 from promptaste.prompting.lexicon import Lexicon, aspect_texts, whole_names
 from promptaste.prompting.sentences import distinct, sentences_of
+from promptaste.prompting.substitution import substitute
 from promptaste.schemas.lexicon import Aspect, Draft, Opinion
 from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.recipe import (
@@ -44,7 +45,7 @@ def opinion_prompting(
     out.write(Opinion, prompt_opinions(lm, domain, texts, prompting, settings, out.drops))
 
 
-@stage(version=1, on_gpu=True)
+@stage(version=2, on_gpu=True)
 def opinion_verification(out: Output, aspects: Artifact, opinions: Artifact, model: str) -> None:
     from promptaste.prompting.verification import verify_opinions
 
@@ -69,7 +70,7 @@ def review_sampling(out: Output, file: Path, text_columns: tuple[str, ...], sent
     out.write(Example, sample_sentences(ReviewFile(file, text_columns), sentences, seed, out.drops))
 
 
-@stage(version=2, on_gpu=True)
+@stage(version=3, on_gpu=True)
 def annotation(
     out: Output,
     aspects: Artifact,
@@ -101,6 +102,14 @@ def kernel_filling(out: Output, domain: str, lexicon: list[Artifact], kernels: K
     out.write(Example, fill_sentences(_filler(domain, lexicon, kernels, seed), kernels, out.drops))
 
 
+@stage(version=1)
+def substitution(
+    out: Output, domain: str, lexicon: list[Artifact], kernels: KernelSettings, variants: int, seed: int
+) -> None:
+    filler, annotated = _filler(domain, lexicon, kernels, seed), lexicon[2:] * variants
+    out.write(Example, substitute(filler, rows(Example, *annotated), out.drops))
+
+
 @stage(version=1, on_gpu=True)
 def prefix_filling(
     out: Output, domain: str, lexicon: list[Artifact], kernels: KernelSettings, settings: ContextSettings, seed: int
@@ -121,7 +130,7 @@ def kernel_merging(
     out.write(Example, context.kernel_merging(models.masked_lm(settings.model), spans, settings, seed))
 
 
-@stage(version=2)
+@stage(version=3)
 def context_verification(out: Output, examples: list[Artifact], pipeline: str) -> None:
     from promptaste.prompting.verification import verify_contexts
 

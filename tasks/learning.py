@@ -22,7 +22,7 @@ CALIBRATION_SENTENCES = 400
 
 
 @stage(version=1)
-def graph_annotation(out: Output, examples: list[Artifact], pipeline: str) -> None:
+def graph_annotation(out: Output, examples: list[Artifact], pipeline: str | None) -> None:
     from promptaste.graph.annotation import annotate_graphs
 
     out.write(Graph, annotate_graphs(list(rows(Example, *examples)), pipeline, out.drops))

@@ -33,7 +33,8 @@ def test_a_build_shows_its_data_its_scores_and_its_model(built, extractor):
     assert "No human labels were used" in (built / "model" / "README.md").read_text()
     assert {path.suffix for path in (built / "model").iterdir()} == {".json", ".safetensors", ".onnx", ".md"}
     card = (built / "home" / "domains" / "hotel" / "1" / "data-card.md").read_text()
-    assert all(f"| {stage} |" in card for stage in ("prefix-filling", "kernel-filling", "opinion-free", "drafting"))
+    stages = "prefix-filling", "kernel-filling", "opinion-free", "drafting", "substitution"
+    assert all(f"| {stage} |" in card for stage in stages)
     (result,) = extractor.extract(["The room was great. The staff was rude."])
     assert [(t.aspect.text, t.polarity) for t in result.triplets] == [("room", "POS"), ("staff", "NEG")]
 
@@ -45,7 +46,7 @@ def test_a_second_build_is_cached_and_loads_no_model(built, store):
     )
     arguments = ["build", "hotel", "--recipe", "smoke", "--gold", built / "gold.txt"]
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
-    assert len(stage_states(done)) == 15
+    assert len(stage_states(done)) == 16
     assert set(stage_states(done).values()) == {"Cached"}
     assert "Version 1 of hotel" in done.stdout
 

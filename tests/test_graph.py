@@ -1,6 +1,7 @@
 from collections import Counter
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -48,8 +49,22 @@ def test_edges_join_the_syntactic_heads():
     }
 
 
-def test_the_encoding_keeps_the_gold_training_triplets(shared_data):
+def test_without_a_parse_edges_join_the_last_words():
+    text = "The cup of tea is not good."
+    triplet = Triplet(aspect=Span.of(text, 4, 14), opinion=Span.of(text, 18, 26), polarity="NEG")
+    (graph,) = annotate_graphs([Example(text=text, triplets=[triplet])], None, Counter())
+    nodes = [*POLARITIES, *graph.words]
+    assert {(nodes[e.head], nodes[e.dependent]) for e in graph.edges} == {
+        ("NEG", "good"),
+        ("good", "tea"),
+        ("good", "not"),
+        ("tea", "cup"),
+    }
+
+
+@pytest.mark.parametrize("pipeline", ["en_core_web_sm", None])
+def test_the_encoding_keeps_the_gold_training_triplets(shared_data, pipeline):
     gold = [example for path in sorted(shared_data.glob("aste-v2/*/train_triplets.txt")) for example in read_gold(path)]
-    score = match(gold, [decoded(graph) for graph in annotate_graphs(gold, "en_core_web_sm", Counter())])
+    score = match(gold, [decoded(graph) for graph in annotate_graphs(gold, pipeline, Counter())])
     assert score.gold > 6000
     assert score.recall >= 98.5

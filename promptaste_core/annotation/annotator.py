@@ -10,7 +10,7 @@ from spacy.tokens import Token
 from promptaste import syntax
 from promptaste.annotation.bounds import aspect_bounds, opinion_bounds
 from promptaste.annotation.judge import SURE, Judge, Judgement
-from promptaste.annotation.proposals import MEASURES, NOUNS, Proposal, antecedents, conjuncts, propose
+from promptaste.annotation.proposals import MEASURES, NOUNS, Proposal, antecedents, conjuncts, meant_by, propose
 from promptaste.graph.decoding import without_overlaps
 from promptaste.kernels import opinion_words, word_list
 from promptaste.progress import track
@@ -63,7 +63,8 @@ class Annotator:
         )
 
     def _resolve(self, proposal: Proposal) -> _Remark:
-        targets = [token for target in proposal.targets for token in conjuncts(target, proposal)]
+        heads = [head for t in proposal.targets for head in ([t] if self._is_aspect(t) else meant_by(t) or [t])]
+        targets = [token for head in heads for token in conjuncts(head, proposal)]
         aspects = [token for token in targets if self._is_aspect(token)]
         if proposal.activities or proposal.opinion.lower_ in word_list("verdicts"):
             # "A great hotel" names no aspect, and "the hotel is noisy" does.

@@ -40,7 +40,10 @@ def propose(token: Token) -> Proposal | None:
     if word in ("best", "worst") and token.i and token.nbor(-1).lower_ == "at":
         return None
     if token.pos_ == "VERB" and word in opinion_words("stance") and token.dep_ != "amod":
-        return Proposal("stance", token, _children(token, "dobj", "nsubjpass"), _negator(token))
+        objects = _children(token, "dobj", "nsubjpass")
+        if token.dep_ == "relcl" and all(found.i < token.i for found in objects):  # The seats that we loved.
+            objects = [token.head]
+        return Proposal("stance", token, objects, _negator(token))
     if word == "try" and token.tag_ in ("VB", "VBP") and not (_negator(token) or _children(token, *SUBJECTS)):
         return Proposal("stance", token, _children(token, "dobj"), None) if token.dep_ != "xcomp" else None
     if token.pos_ == "VERB" and word in opinion_words("event") and token.dep_ != "amod":
@@ -177,8 +180,12 @@ def _manner(adverb: Token) -> Proposal | None:
 
 def _noun(token: Token) -> Proposal:
     targets = _objects(token, ("with", "about"))
-    if not targets and token.dep_ == "attr":
-        targets = _subjects(token)
+    phrase = token.head.head if token.head.lower_ == "of" and token.head.head.lower_ in word_list("amounts") else token
+    if not targets and phrase.dep_ == "attr":
+        targets = _subjects(phrase)
+    elif not targets and phrase.dep_ == "dobj" and phrase.head.lemma_ == "have":
+        owners = [subject for subject in _subjects(phrase.head) if subject.pos_ in NOUNS]
+        targets = _objects(phrase.head, ("with",)) or _children(token, "compound")[-1:] or owners
     elif not targets and token.dep_ == "nsubj":
         targets = _children(token.head, "attr") or _objects(token.head, ("with",))
     targets = targets or _children(token, "compound")[-1:]
@@ -195,6 +202,16 @@ def conjuncts(target: Token, proposal: Proposal) -> Iterator[Token]:
         )
         if not own_opinion and (other.pos_ == target.pos_ or {other.pos_, target.pos_} == set(NOUNS)):
             yield from conjuncts(other, proposal)
+
+
+def meant_by(target: Token) -> list[Token]:
+    """The phrases that an empty noun stands for."""
+    governor = target.head
+    if target.dep_ in SUBJECTS:  # "All of the seats are worn", and "the best part is the view".
+        return _objects(target, ("of",)) or _children(governor, "attr") * (target.lemma_ in ("thing", "part"))
+    if target.lower_ in ("condition", "side") and governor.head.lemma_ in ("be", "arrive", "come"):
+        return _subjects(governor.head)
+    return _subjects(governor) if target.lower_ == "job" and governor.lemma_ == "do" else []
 
 
 def antecedents(pronoun: Token) -> list[Token]:

@@ -9,8 +9,18 @@ from promptaste.schemas.triplets import POLARITIES, Example, Span
 from promptaste.words import Word, split_words, word_range
 
 
-def annotate_graphs(examples: Sequence[Example], pipeline: str, drops: Counter[str]) -> list[Graph]:
+def annotate_graphs(examples: Sequence[Example], pipeline: str | None, drops: Counter[str]) -> list[Graph]:
+    """With no `pipeline` to parse it, a span's last word is its head."""
     sentences = [split_words(example.text) for example in examples]
+    depths = _parsed_depths(examples, sentences, pipeline) if pipeline else {}
+    return [
+        to_graph(example, words, depths.get(i, range(len(words), 0, -1)), drops)
+        for i, (example, words) in enumerate(zip(examples, sentences))
+        if words
+    ]
+
+
+def _parsed_depths(examples: Sequence[Example], sentences: Sequence[list[Word]], pipeline: str) -> dict[int, list[int]]:
     # A one-word span is its own head, so most sentences need no parse.
     phrasal = [
         i
@@ -18,12 +28,7 @@ def annotate_graphs(examples: Sequence[Example], pipeline: str, drops: Counter[s
         if any(len(word_range(words, span)) > 1 for t in example.triplets for span in (t.aspect, t.opinion))
     ]
     docs = syntax.parse(pipeline, (sentences[i] for i in phrasal)) if phrasal else ()
-    depths = {i: [sum(1 for _ in token.ancestors) for token in doc] for i, doc in zip(phrasal, docs)}
-    return [
-        to_graph(example, words, depths.get(i, [0] * len(words)), drops)
-        for i, (example, words) in enumerate(zip(examples, sentences))
-        if words
-    ]
+    return {i: [sum(1 for _ in token.ancestors) for token in doc] for i, doc in zip(phrasal, docs)}
 
 
 def to_graph(example: Example, words: Sequence[Word], depths: Sequence[int], drops: Counter[str]) -> Graph:

@@ -179,12 +179,16 @@ class KernelFiller:
         self._expand(parse(kernel.pattern), self._new_group(polarity, kernel.temperature))
 
 
+def article(following: str) -> str:
+    return "an" if following.startswith(tuple("aeiou")) else "a"
+
+
 def _join(pieces: list[str]) -> tuple[str, list[tuple[int, int]]]:
     """The text, with English spacing and articles, and each piece's place in it."""
     text, offsets = "", []
     for piece, following in zip(pieces, [*pieces[1:], ""]):
-        if piece == "a" and following.startswith(tuple("aeiou")):
-            piece = "an"
+        if piece == "a":
+            piece = article(following)
         if text and not text.endswith("(") and not _ATTACHED.match(piece):
             text += " "
         offsets.append((len(text), len(text) + len(piece)))
