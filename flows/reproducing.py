@@ -45,7 +45,7 @@ def reproduce(
         scores[SUPERVISED] = {}
         for name in BENCHMARKS:
             scores[SUPERVISED] |= score(train_on_labels(name, files[name, "train"], settings, seed), name)
-        lexicons = {name: read_lexicon(part.lexicon) for name, part in data.items()}
+        lexicons = {name: read_lexicon(data[name].lexicon) for name in (RESTAURANT, LAPTOP, NO_PREFIX, NO_CONTRAST)}
 
     aspects = {name: sample_aspects(lexicons[name], settings.kernels, seed) for name in (RESTAURANT, LAPTOP, NO_PREFIX)}
     opinions = {name: sample_opinions(lexicons[name], settings.kernels, seed) for name in (RESTAURANT, NO_CONTRAST)}

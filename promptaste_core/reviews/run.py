@@ -57,7 +57,8 @@ class Account:
     def __str__(self) -> str:
         parts = " + ".join(f"{self.statuses[status]:,} {status}" for status in ("extracted", "empty", "skipped"))
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.reasons.most_common())
-        return f"{self.statuses.total():,} rows read = {parts}" + (f" ({reasons})." if reasons else ".")
+        total = self.statuses.total()
+        return f"{total:,} {'row' if total == 1 else 'rows'} read = {parts}" + (f" ({reasons})." if reasons else ".")
 
 
 def extract_rows(extractor: Extractor, file: ReviewFile, account: Account) -> Iterator[Row]:
