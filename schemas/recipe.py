@@ -108,7 +108,7 @@ class AnnotationSettings(Record):
 
 
 class SubstitutionSettings(Record):
-    variants: NonNegativeInt
+    variants: NonNegativeInt = 0
     """How many are made of each annotated sentence that has a triplet."""
 
 
@@ -170,7 +170,7 @@ class Recipe(Record):
     pipeline: str
     """The spaCy pipeline, by name or folder."""
     verify: bool
-    heads: Literal["parsed", "last"]
+    heads: Literal["parsed", "last"] = "parsed"
     """Which word stands for a span in the graph: its head in the pipeline's parse, or its last."""
     prompting: PromptingSettings
     aspects: AspectSettings
@@ -179,7 +179,7 @@ class Recipe(Record):
     context: ContextSettings
     drafting: DraftSettings
     annotation: AnnotationSettings
-    substitution: SubstitutionSettings
+    substitution: SubstitutionSettings = SubstitutionSettings()
     parser: ParserSettings
     training: TrainingSettings
     fine_tuning: TrainingSettings

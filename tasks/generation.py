@@ -106,8 +106,9 @@ def kernel_filling(out: Output, domain: str, lexicon: list[Artifact], kernels: K
 def substitution(
     out: Output, domain: str, lexicon: list[Artifact], kernels: KernelSettings, variants: int, seed: int
 ) -> None:
-    filler, annotated = _filler(domain, lexicon, kernels, seed), lexicon[2:] * variants
-    out.write(Example, substitute(filler, rows(Example, *annotated), out.drops))
+    _aspects, _opinions, *annotated = lexicon
+    originals = rows(Example, *annotated * variants)
+    out.write(Example, substitute(_filler(domain, lexicon, kernels, seed), originals, out.drops))
 
 
 @stage(version=1, on_gpu=True)
