@@ -1,7 +1,7 @@
 """Annotated text with other aspects and opinions put in.
 
 The sentences are as natural as before. But a context no longer tells the polarity or the aspect, so the parser learns
-both from the words themselves, and finds complaints wherever it finds praise.
+both from the words themselves, and sees complaints in the same constructions as praise.
 """
 
 import re
