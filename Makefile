@@ -3,29 +3,35 @@ RECIPE ?= default
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: install demo test lint lock
+SOURCE := schemas promptaste_core tasks flows deployments
+# A tree of links to the source, under the names by which it is imported. Editors and mypy follow these.
+LINKS := build/__editable__.promptaste-*
+
+.PHONY: install demo quick test lint lock
 
 install: $(READY)
 
-$(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+# A folder changes when it gains or loses a file, which then needs its link.
+$(READY): pyproject.toml constraints.txt $(shell find $(SOURCE) -type d -not -name __pycache__)
+	test -d .venv || $(PYTHON) -m venv .venv
+	rm -rf $(LINKS)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]' --config-settings editable_mode=strict
 	touch $@
 
 demo: $(READY)
 	$(BIN)/promptaste build hotel --recipe $(RECIPE) --out demo/model
 	$(BIN)/promptaste report demo/model examples/hotel-reviews.csv --by hotel --out demo/report.html
 
+quick: $(READY)
+	$(BIN)/pytest -m 'not slow'
+
 test: $(READY)
 	$(BIN)/pytest
 
-# mypy cannot follow an editable install's mapping of folders, so it reads an installed copy.
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf build
-	$(BIN)/pip install --quiet --no-deps --no-compile --target build/typed .
-	$(BIN)/mypy build/typed/promptaste
+	$(BIN)/python .ci/check_types.py
 
 # Pins what is installed. Upgrade packages in .venv first.
 lock:

@@ -7,9 +7,9 @@ from statistics import mean, stdev
 from measuring import DATA, PROMPTASTE, measure
 
 import promptaste
-from promptaste.devices import pick_device
 from promptaste.evaluation.gold import score_model
 from promptaste.extraction.extractor import Extractor
+from promptaste.lm.devices import pick_device
 from promptaste.parser.network import Network
 
 V2 = {"restaurant": ["14res", "15res", "16res"], "laptop": ["14lap"]}
@@ -46,7 +46,7 @@ def main():
     for seed in options.seeds:
         scores = []
         for domain in options.domains:
-            reviews = ["--reviews", DATA / "reviews" / f"{domain}-sentences.txt"] * options.reviews
+            reviews = ["--reviews", DATA / "reviews" / f"{domain}-sentences.txt"] if options.reviews else []
             run = measure(PROMPTASTE, "build", domain, "--recipe", options.recipe, "--seed", seed, *reviews)
             extractor = promptaste.load(run.output.rpartition(" is in ")[2].strip())
             alarms = sum(bool(result.triplets) for result in extractor.extract(OPINION_FREE))

@@ -25,7 +25,8 @@ def survivors(home):
     found = []
     for path in Path("/proc").glob("[0-9]*/environ"):
         with suppress(OSError):
-            found += [path.parent.name] * (f"PROMPTASTE_HOME={home}\0".encode() in path.read_bytes())
+            if f"PROMPTASTE_HOME={home}\0".encode() in path.read_bytes():
+                found.append(path.parent.name)
     return found
 
 

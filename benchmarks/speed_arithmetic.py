@@ -12,18 +12,18 @@ from pathlib import Path
 
 import torch
 
-from promptaste import kernels
-from promptaste.annotation.judge import Judge
+from promptaste.grammar.filling import KernelFiller
+from promptaste.grammar.lexicon import Lexicon, aspect_texts
+from promptaste.grammar.sets import with_sets
 from promptaste.graph.annotation import annotate_graphs
+from promptaste.labelling.judge import Judge
+from promptaste.labelling.verification import verify_opinions
+from promptaste.lm.masked import MaskedLM
 from promptaste.parser.network import Network
 from promptaste.parser.training import hold_out, train
 from promptaste.prompting import context
 from promptaste.prompting.aspects import prompt_aspects
-from promptaste.prompting.kernel_filling import KernelFiller
-from promptaste.prompting.lexicon import Lexicon, aspect_texts
-from promptaste.prompting.masked_lm import MaskedLM
 from promptaste.prompting.opinions import prompt_opinions
-from promptaste.prompting.verification import verify_opinions
 from promptaste.recipes import load_recipe
 
 CPU = torch.device("cpu")
@@ -73,7 +73,7 @@ def main(domain):
     )
     opinions = stage("judging", lm, lambda: verify_opinions(Judge(lm, texts[:20]), prompted, drops))
 
-    filler = KernelFiller(kernels.with_sets(recipe.kernels), Lexicon(aspects, opinions), domain, 0)
+    filler = KernelFiller(with_sets(recipe.kernels), Lexicon(aspects, opinions), domain, 0)
     small, settings = MaskedLM(recipe.context.model, CPU), recipe.context
     spans = filler.spans(settings.prefixed + 2 * settings.merged, drops)
     stage("prefix filling", small, lambda: context.prefix_filling(small, spans[: settings.prefixed], settings, 0))

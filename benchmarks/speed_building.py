@@ -39,7 +39,8 @@ def scaling(domain):
             lines = ['extends = "smoke"']
             for table, keys in SCALED.items():
                 lines += [f"[{table}]", *(f"{key} = {factor * smoke[table][key]}" for key in keys)]
-                lines += ["shard_size = 80"] * ("shard_size" in smoke[table])
+                if "shard_size" in smoke[table]:
+                    lines.append("shard_size = 80")
             recipe = Path(home) / "scaled.toml"
             recipe.write_text("\n".join(lines))
             options = ["--recipe", recipe, "--seed", seed, "--out", recipe.with_suffix(".parquet")]

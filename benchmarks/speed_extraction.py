@@ -13,7 +13,7 @@ from statistics import median
 import httpx
 from measuring import DATA, PROMPTASTE, measure
 
-from promptaste.words import split_sentences
+from promptaste.text.words import split_sentences
 
 BASELINE = """
 import sys, time, torch

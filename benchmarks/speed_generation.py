@@ -11,7 +11,8 @@ from pathlib import Path
 import torch
 from measuring import PROMPTASTE, measure
 
-from promptaste import hub, kernels
+from promptaste.grammar.sets import with_sets
+from promptaste.lm import hub
 from promptaste.prompting.opinions import OPPOSITES
 from promptaste.recipes import load_recipe
 
@@ -95,7 +96,7 @@ def context(before, after):
 
 
 def main(domain):
-    grammar, total = kernels.with_sets(RECIPE.kernels), RECIPE.context.prefixed + RECIPE.context.merged
+    grammar, total = with_sets(RECIPE.kernels), RECIPE.context.prefixed + RECIPE.context.merged
     for name in (RECIPE.prompting.model, RECIPE.context.model):
         predict(name, "A {mask} start.", 1, ())
     started = time.perf_counter()

@@ -94,7 +94,7 @@ def sample(
 ) -> None:
     """Export a random sample as pre-annotated Label Studio tasks, to check and correct."""
     from promptaste.files import check_output, write_text
-    from promptaste.reviews import label_studio
+    from promptaste.formats import label_studio
     from promptaste.reviews.reader import ReviewFile
     from promptaste.reviews.sampling import sample_texts
 

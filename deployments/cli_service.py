@@ -43,11 +43,11 @@ def worker(
     os.environ["PROMPTASTE_HOME"] = str(home())
     if gpu is not None:
         os.environ["CUDA_VISIBLE_DEVICES"] = str(gpu)
-    options = [
-        *["--limit", "1"] * (pool == "cuda"),
-        *(["--name", name] if name else []),
-        *["--with-healthcheck"] * healthcheck,
-    ]
+    options = ["--name", name] if name else []
+    if pool == "cuda":
+        options += ["--limit", "1"]
+    if healthcheck:
+        options.append("--with-healthcheck")
     os.execv(
         sys.executable,
         [sys.executable, "-P", "-m", "prefect", "worker", "start", "--pool", pool, "--type", "process", *options],

@@ -62,7 +62,7 @@ def show_scores(evaluations: Sequence["Evaluation"]) -> None:
 
 
 def show_data(data: "Artifact") -> None:
-    from promptaste.data_set import Statistics, describe
+    from promptaste.formats.data_set import Statistics, describe
     from promptaste.schemas.triplets import Example
     from promptaste.store.artifacts import rows
 
@@ -75,6 +75,7 @@ def show_data(data: "Artifact") -> None:
 
 
 def show_account(account: "Account") -> None:
-    err.print(f"{account} {account.triplets:,} triplets. {account.computed:,} texts were new to the model.")
+    found = f"{account.triplets:,} triplets and {account.remarks:,} remarks"
+    err.print(f"{account} {found}. {account.computed:,} texts were new to the model.")
     if account.not_english:
         err.print(f"{account.not_english:,} rows seem not to be in English, and are flagged.")

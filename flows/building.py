@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from promptaste import data_set
 from promptaste.evaluation import gate
 from promptaste.evaluation.gold import locate_gold, read_gold, score_model
 from promptaste.extraction.folder import check_destination, copy_model, open_model
 from promptaste.files import check_output, write_text
 from promptaste.flows.factory_flow import factory_flow
 from promptaste.flows.pipeline import Data, Reviews, check_models, generate_data, train_model
-from promptaste.prompting.lexicon import aspect_texts
+from promptaste.formats import data_set
+from promptaste.grammar.lexicon import aspect_texts
 from promptaste.recipes import load_recipe
 from promptaste.reviews.reader import ReviewFile
 from promptaste.schemas.errors import PromptasteError
@@ -103,8 +103,8 @@ def _decide(
     if tolerance is None:
         return Decision(promoted=True, reasons=("Built by hand, so no gate applies",))
     current = []
-    if (number := versions.current()) and versions.is_whole(number):
+    if (number := versions.current()) and versions.is_intact(number):
         extractor = open_model(versions.folder(number))
         current = [score_model(extractor, evaluation.gold, evaluation.gold) for evaluation in scores]
-    aspects = aspect_texts(rows(Aspect, data.lexicon[0]))
+    aspects = aspect_texts(rows(Aspect, data.lexicon.aspects))
     return gate.decide(open_model(folder_of(model)), aspects, scores, current, tolerance)

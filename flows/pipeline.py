@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from promptaste import kernels, seeds
-from promptaste.schemas.manifest import Artifact
-from promptaste.schemas.recipe import KernelSettings, Recipe
+from promptaste import seeds
+from promptaste.grammar.sets import with_sets
+from promptaste.schemas.manifest import Artifact, LexiconInputs
+from promptaste.schemas.recipe import DraftSettings, KernelSettings, Recipe
 from promptaste.tasks import generation, learning
-from promptaste.tasks.stage import revisions_of, subject
+from promptaste.tasks.revisions import revisions_of
+from promptaste.tasks.stage import subject
 
 
 class Reviews(NamedTuple):
@@ -19,15 +21,15 @@ class Reviews(NamedTuple):
 class Data(NamedTuple):
     domain: str
     examples: Artifact
-    lexicon: list[Artifact]
-    """The aspects and the opinions."""
+    lexicon: LexiconInputs
     annotated: list[Artifact]
     """Drafts and reviews with the annotator's labels, if the recipe has any."""
 
 
 def check_models(recipe: Recipe) -> None:
     """Refuse a recipe whose last stages cannot run, before the first."""
-    revisions_of(recipe.model_dump(include={"prompting", "parser", "pipeline", "packaging"}))
+    for settings in (recipe.prompting, recipe.parser, recipe.packaging):
+        revisions_of(settings)
 
 
 def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | None = None) -> Data:
@@ -36,14 +38,14 @@ def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | Non
     opinions = generation.opinion_prompting(domain, aspects, recipe.prompting, recipe.opinions)
     if recipe.verify:
         opinions = generation.opinion_verification(aspects, opinions, recipe.annotation.model)
-    lexicon = [aspects, opinions]
+    lexicon = LexiconInputs(aspects=aspects, opinions=opinions)
 
     annotated = _annotated_text(domain, aspects, recipe, seed, reviews)
-    sentences = _kernel_sentences(domain, lexicon + annotated, recipe.kernels, seed)
+    sentences = _kernel_sentences(domain, lexicon.model_copy(update={"labelled": annotated}), recipe.kernels, seed)
     supplemented = _context_supplement(domain, lexicon, recipe, seed)
     if recipe.verify and supplemented:
         supplemented = [generation.context_verification(supplemented, recipe.pipeline)]
-    variants = _variants(domain, lexicon + annotated, recipe, seed) if annotated else []
+    variants = _variants(domain, lexicon.model_copy(update={"labelled": annotated}), recipe, seed) if annotated else []
     examples = generation.assembly(domain, supplemented + sentences + annotated + variants)
     return Data(domain, examples, lexicon, annotated)
 
@@ -80,7 +82,7 @@ def train_on_labels(domain: str, labels: Path, recipe: Recipe, seed: int) -> Art
 
 
 def _graphs(examples: list[Artifact], recipe: Recipe) -> Artifact:
-    return learning.graph_annotation(examples, recipe.pipeline if recipe.heads == "parsed" else None)
+    return learning.graph_annotation(examples, recipe.pipeline if recipe.heads == "parsed" else "")
 
 
 def _package(
@@ -94,11 +96,10 @@ def _package(
 def _annotated_text(
     domain: str, aspects: Artifact, recipe: Recipe, seed: int, reviews: Reviews | None
 ) -> list[Artifact]:
-    settings, prompts = recipe.drafting, recipe.drafting.prompts
-    # A shard has one prompt, whose key-value cache all its drafts share.
+    settings = recipe.drafting
     shards = [
-        (settings.model_copy(update={"drafts": size, "prompts": (prompts[i % len(prompts)],)}), shard_seed)
-        for i, (size, shard_seed) in enumerate(_shards(settings.drafts, settings.shard_size, seed, "drafting"))
+        (settings.model_copy(update={"drafts": size, "prompts": (prompt,)}), seeds.derive(seed, "drafting", number))
+        for number, (prompt, size) in enumerate(draft_shards(settings))
     ]
     drafts = generation.drafting.map([generation.drafting.bind(domain, aspects, *shard) for shard in shards])
     own = [generation.review_sampling(*reviews, recipe.annotation.review_sentences, seed)] if reviews else []
@@ -108,24 +109,31 @@ def _annotated_text(
     return [generation.annotation(aspects, drafts, own, recipe.annotation.model, pipeline)]
 
 
-def _kernel_sentences(domain: str, lexicon: list[Artifact], settings: KernelSettings, seed: int) -> list[Artifact]:
+def draft_shards(settings: DraftSettings) -> Iterator[tuple[str, int]]:
+    """Each shard's prompt, whose key-value cache its drafts share, and its size. Every prompt gets an equal share."""
+    for number, prompt in enumerate(settings.prompts):
+        share = len(range(number, settings.drafts, len(settings.prompts)))
+        yield from ((prompt, min(settings.shard_size, share - start)) for start in range(0, share, settings.shard_size))
+
+
+def _kernel_sentences(domain: str, lexicon: LexiconInputs, settings: KernelSettings, seed: int) -> list[Artifact]:
     if not settings.sentences and not settings.opinion_free:
         return []
-    return [generation.kernel_filling(domain, lexicon, kernels.with_sets(settings), seed)]
+    return [generation.kernel_filling(domain, lexicon, with_sets(settings), seed)]
 
 
-def _variants(domain: str, lexicon: list[Artifact], recipe: Recipe, seed: int) -> list[Artifact]:
+def _variants(domain: str, lexicon: LexiconInputs, recipe: Recipe, seed: int) -> list[Artifact]:
     if not recipe.substitution.variants:
         return []
     # The new words come from phrases of the extended set, whichever kernels the recipe uses.
     settings = recipe.kernels.model_copy(update={"sets": ("paper", "extended"), "sentences": 0, "opinion_free": 0})
-    grammar, own_seed = kernels.with_sets(settings), seeds.derive(seed, "substitution")
+    grammar, own_seed = with_sets(settings), seeds.derive(seed, "substitution")
     return [generation.substitution(domain, lexicon, grammar, recipe.substitution.variants, own_seed)]
 
 
-def _context_supplement(domain: str, lexicon: list[Artifact], recipe: Recipe, seed: int) -> list[Artifact]:
+def _context_supplement(domain: str, lexicon: LexiconInputs, recipe: Recipe, seed: int) -> list[Artifact]:
     # A shard's key holds its own size and no total, so a larger data set reuses the shards of a smaller one.
-    grammar = kernels.with_sets(recipe.kernels.model_copy(update={"sentences": 0, "opinion_free": 0}))
+    grammar = with_sets(recipe.kernels.model_copy(update={"sentences": 0, "opinion_free": 0}))
     made = []
     for stage, count in ((generation.prefix_filling, "prefixed"), (generation.kernel_merging, "merged")):
         shards = [
@@ -142,7 +150,7 @@ def _relabelled_graphs(data: Data, network: Artifact, recipe: Recipe, seed: int)
     count = recipe.self_training.sentences
     free = count * recipe.kernels.opinion_free // max(recipe.kernels.sentences, 1)
     settings = recipe.kernels.model_copy(update={"sentences": count, "opinion_free": free})
-    sentences = _kernel_sentences(data.domain, data.lexicon + relabelled, settings, seed)
+    sentences = _kernel_sentences(data.domain, data.lexicon.model_copy(update={"labelled": relabelled}), settings, seed)
     return _graphs(sentences + relabelled, recipe)
 
 

@@ -19,6 +19,15 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def checksum(path: Path) -> str:
+    """Of a file, or of the files in a folder."""
+    if path.is_file():
+        return sha256(path)
+    return hashlib.sha256(
+        "".join(sha256(file) for file in sorted(path.iterdir()) if file.is_file()).encode()
+    ).hexdigest()
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """A temporary path that becomes `path` if the block ends without an error."""

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from promptaste.schemas.errors import PromptasteError
 
-DATA_FORMAT = 1
+DATA_FORMAT = 2
 ROW_GROUP = 4096
 Row = TypeVar("Row", bound=BaseModel)
 SCALARS = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}

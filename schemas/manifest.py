@@ -18,6 +18,20 @@ class Artifact(Record):
     digest: str
 
 
+class Inputs(Record):
+    """Artifacts that go to stages together, by name. Each field is an artifact or a list of them."""
+
+    def artifacts(self) -> list[Artifact]:
+        return [artifact for _, value in self for artifact in (value if isinstance(value, list) else [value])]
+
+
+class LexiconInputs(Inputs):
+    aspects: Artifact
+    opinions: Artifact
+    labelled: list[Artifact] = Field(default_factory=list)
+    """Free text with labels, whose aspects are drawn too."""
+
+
 class Plan(Record):
     """Everything that decides a stage's output."""
 

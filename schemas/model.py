@@ -6,7 +6,7 @@ from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Record
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 MODEL_FILE = "promptaste.json"
 
 
@@ -16,6 +16,8 @@ class Origin(Record):
     seed: int
     labelled_texts: int
     """How many texts with the user's labels it was trained on."""
+    review_sentences: int = 0
+    """How many sentences of the user's own reviews it learned from."""
     sources: dict[str, str]
     """The revision of each model and file that went into it."""
 
@@ -25,6 +27,8 @@ class ModelInfo(Origin):
     id: str
     """The start of the checksum of the graph that extracts. It names the model in reports."""
     threshold: float
+    complaint_threshold: float | None = None
+    """The chance at which a complaint's score reaches `threshold`. None leaves scores as they are."""
     int8: bool
     files: dict[str, str]
     """Each file's SHA-256."""

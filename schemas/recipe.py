@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from promptaste.schemas.sources import HubModel, Pipeline, Vectors
 from promptaste.schemas.triplets import POLARITIES, Polarity, Record
 
 
@@ -34,7 +35,7 @@ Phrase = tuple[str, ...] | dict[Polarity, tuple[str, ...]]
 
 
 class PromptingSettings(Record):
-    model: str
+    model: HubModel
     domain_prefix: Annotated[str, _template("", "domain")]
     hints: Annotated[dict[Polarity, str], Field(min_length=len(POLARITIES))]
 
@@ -80,18 +81,18 @@ class KernelSettings(Grammar):
 
 
 class ContextSettings(Record):
-    model: str
+    model: HubModel
     prefixed: NonNegativeInt
     merged: NonNegativeInt
     postfix: bool = False
     max_masks: PositiveInt
     temperature: PositiveFloat
     top_k: PositiveInt
-    shard_size: PositiveInt = 250
+    shard_size: PositiveInt
 
 
 class DraftSettings(Record):
-    model: str
+    model: HubModel
     drafts: NonNegativeInt
     prompts: Annotated[tuple[Annotated[str, _template("", "domain")], ...], Field(min_length=1)]
     openings: Annotated[tuple[Annotated[str, _template("", "aspect")], ...], Field(min_length=1)]
@@ -101,22 +102,22 @@ class DraftSettings(Record):
 
 
 class AnnotationSettings(Record):
-    model: str
+    model: HubModel
     review_sentences: PositiveInt
-    pipeline: str = ""
+    pipeline: Pipeline = ""
     """The spaCy pipeline that proposes labels, if it is not the recipe's."""
 
 
 class SubstitutionSettings(Record):
-    variants: NonNegativeInt = 0
+    variants: NonNegativeInt
     """How many are made of each annotated sentence that has a triplet."""
 
 
 class ParserSettings(Record):
-    encoder: str
+    encoder: HubModel
     last_layers: PositiveInt
     projection: NonNegativeInt
-    glove: str = ""
+    glove: Vectors
     lstm_layers: NonNegativeInt
     lstm_size: PositiveInt
     edge_size: PositiveInt
@@ -162,15 +163,15 @@ class PackagingSettings(Record):
     """The candidates for the model's decision threshold."""
     complaint_bias: NonNegativeFloat = 0.0
     """Added to the log odds of every complaint. It buys recall on complaints with precision."""
-    topic_encoder: str
+    topic_encoder: HubModel
 
 
 class Recipe(Record):
     name: str
-    pipeline: str
+    pipeline: Pipeline
     """The spaCy pipeline, by name or folder."""
     verify: bool
-    heads: Literal["parsed", "last"] = "parsed"
+    heads: Literal["parsed", "last"]
     """Which word stands for a span in the graph: its head in the pipeline's parse, or its last."""
     prompting: PromptingSettings
     aspects: AspectSettings
@@ -179,7 +180,7 @@ class Recipe(Record):
     context: ContextSettings
     drafting: DraftSettings
     annotation: AnnotationSettings
-    substitution: SubstitutionSettings = SubstitutionSettings()
+    substitution: SubstitutionSettings
     parser: ParserSettings
     training: TrainingSettings
     fine_tuning: TrainingSettings

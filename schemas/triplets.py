@@ -1,4 +1,4 @@
-"""Spans, triplets, and the texts that carry them."""
+"""Spans, triplets, remarks, and the texts that carry them."""
 
 from typing import Literal, Self, get_args
 
@@ -17,7 +17,7 @@ TRIPLET_COLUMNS = {
     "opinion_start": int,
     "opinion_end": int,
 }
-"""A triplet as one row of a table."""
+"""A triplet or a remark as one row of a table."""
 
 
 class Record(BaseModel):
@@ -71,20 +71,53 @@ class Triplet(Record):
         )
 
 
-class Example(Record):
-    """One labelled text: a row of a data set or of a gold file."""
+class Remark(Record):
+    """An opinion whose aspect the sentence does not name, as in "It broke in a week"."""
+
+    opinion: Span
+    polarity: Polarity
+    score: float = Field(default=1.0, ge=0, le=1)
+
+    def shifted(self, offset: int) -> "Remark":
+        return self.model_copy(update={"opinion": self.opinion.shifted(offset)})
+
+    def flat(self) -> tuple[str, str, str, float, int, int, int, int]:
+        """The values of `TRIPLET_COLUMNS`, with an empty aspect at the opinion's start."""
+        opinion = self.opinion
+        return "", opinion.text, self.polarity, self.score, opinion.start, opinion.start, opinion.start, opinion.end
+
+
+Finding = Triplet | Remark
+
+
+class Labelled(Record):
+    """A text with what was found in it."""
 
     text: str
     triplets: tuple[Triplet, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return (*self.triplets, *self.remarks)
+
+
+class Example(Labelled):
+    """One labelled text: a row of a data set or of a gold file."""
+
     unsure: tuple[Span, ...] = ()
     """Words that may or may not be opinions. Training neither rewards nor punishes their edges."""
     stage: str = ""
     """The stage that made the row."""
     kernels: tuple[str, ...] = ()
 
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return (*(t.aspect for t in self.triplets), *(f.opinion for f in self.findings), *self.unsure)
+
     @model_validator(mode="after")
     def _spans_are_slices(self) -> Self:
-        for span in (*(s for t in self.triplets for s in (t.aspect, t.opinion)), *self.unsure):
+        for span in self.spans:
             if not span.start < span.end <= len(self.text):
                 raise ValueError(f"span {span.start}:{span.end} is not within a text of {len(self.text)} characters")
             if (found := self.text[span.start : span.end]) != span.text:
@@ -92,11 +125,9 @@ class Example(Record):
         return self
 
 
-class Result(Record):
+class Result(Labelled):
     """What an extractor found in one text."""
 
-    text: str
-    triplets: tuple[Triplet, ...] = ()
     status: Literal["extracted", "empty", "skipped"] = "extracted"
     reason: str | None = None
     """Why the text is empty or was skipped."""

@@ -4,13 +4,12 @@ from collections import Counter
 from itertools import chain
 from pathlib import Path
 
-from promptaste.data_set import Statistics
-from promptaste.prompting.kernel_filling import KernelFiller, fill_sentences
-from promptaste.prompting.lexicon import Lexicon, aspect_texts, whole_names
-from promptaste.prompting.sentences import distinct, sentences_of
-from promptaste.prompting.substitution import substitute
+from promptaste.formats.data_set import Statistics
+from promptaste.grammar.filling import KernelFiller, fill_sentences
+from promptaste.grammar.lexicon import Lexicon, aspect_texts, whole_names
+from promptaste.grammar.substitution import substitute
 from promptaste.schemas.lexicon import Aspect, Draft, Opinion
-from promptaste.schemas.manifest import Artifact
+from promptaste.schemas.manifest import Artifact, LexiconInputs
 from promptaste.schemas.recipe import (
     AspectSettings,
     ContextSettings,
@@ -19,11 +18,13 @@ from promptaste.schemas.recipe import (
     OpinionSettings,
     PromptingSettings,
 )
+from promptaste.schemas.sources import HubModel, Pipeline
 from promptaste.schemas.triplets import Example
 from promptaste.store.artifacts import Output, lineage, rows
 from promptaste.store.versions import DATA_CARD_FILE
 from promptaste.tasks import models
 from promptaste.tasks.stage import stage
+from promptaste.text.sentences import distinct, sentences_of
 
 JUDGE_ASPECTS = 20
 
@@ -46,8 +47,8 @@ def opinion_prompting(
 
 
 @stage(version=2, on_gpu=True)
-def opinion_verification(out: Output, aspects: Artifact, opinions: Artifact, model: str) -> None:
-    from promptaste.prompting.verification import verify_opinions
+def opinion_verification(out: Output, aspects: Artifact, opinions: Artifact, model: HubModel) -> None:
+    from promptaste.labelling.verification import verify_opinions
 
     judge = models.judge(model, aspect_texts(rows(Aspect, aspects))[:JUDGE_ASPECTS])
     out.write(Opinion, verify_opinions(judge, list(rows(Opinion, opinions)), out.drops))
@@ -55,7 +56,7 @@ def opinion_verification(out: Output, aspects: Artifact, opinions: Artifact, mod
 
 @stage(version=1, on_gpu=True)
 def drafting(out: Output, domain: str, aspects: Artifact, settings: DraftSettings, seed: int) -> None:
-    from promptaste.prompting.drafting import draft_reviews
+    from promptaste.writing.drafting import draft_reviews
 
     out.write(
         Draft, draft_reviews(models.causal_lm(settings.model), domain, list(rows(Aspect, aspects)), settings, seed)
@@ -76,10 +77,10 @@ def annotation(
     aspects: Artifact,
     drafts: list[Artifact],
     reviews: list[Artifact],
-    model: str,
-    pipeline: str,
+    model: HubModel,
+    pipeline: Pipeline,
 ) -> None:
-    from promptaste.annotation.annotator import Annotator
+    from promptaste.labelling.annotator import Annotator
 
     drafted = sentences_of((draft.text for draft in rows(Draft, *drafts)), "drafting", out.drops)
     sentences = list(distinct(chain(rows(Example, *reviews), drafted), out.drops))
@@ -87,33 +88,31 @@ def annotation(
     out.write(Example, Annotator(judge, whole_names(rows(Aspect, aspects)), pipeline).annotate(sentences))
 
 
-def read_lexicon(lexicon: list[Artifact]) -> Lexicon:
-    """`lexicon` holds the aspects, the opinions, and then any annotated text."""
-    aspects, opinions, *annotated = lexicon
-    return Lexicon(list(rows(Aspect, aspects)), list(rows(Opinion, opinions)), rows(Example, *annotated))
+def read_lexicon(lexicon: LexiconInputs) -> Lexicon:
+    aspects, opinions = list(rows(Aspect, lexicon.aspects)), list(rows(Opinion, lexicon.opinions))
+    return Lexicon(aspects, opinions, rows(Example, *lexicon.labelled))
 
 
-def _filler(domain: str, lexicon: list[Artifact], kernels: KernelSettings, seed: int) -> KernelFiller:
+def _filler(domain: str, lexicon: LexiconInputs, kernels: KernelSettings, seed: int) -> KernelFiller:
     return KernelFiller(kernels, read_lexicon(lexicon), domain, seed)
 
 
 @stage(version=1)
-def kernel_filling(out: Output, domain: str, lexicon: list[Artifact], kernels: KernelSettings, seed: int) -> None:
+def kernel_filling(out: Output, domain: str, lexicon: LexiconInputs, kernels: KernelSettings, seed: int) -> None:
     out.write(Example, fill_sentences(_filler(domain, lexicon, kernels, seed), kernels, out.drops))
 
 
 @stage(version=1)
 def substitution(
-    out: Output, domain: str, lexicon: list[Artifact], kernels: KernelSettings, variants: int, seed: int
+    out: Output, domain: str, lexicon: LexiconInputs, kernels: KernelSettings, variants: int, seed: int
 ) -> None:
-    _aspects, _opinions, *annotated = lexicon
-    originals = rows(Example, *annotated * variants)
+    originals = rows(Example, *lexicon.labelled * variants)
     out.write(Example, substitute(_filler(domain, lexicon, kernels, seed), originals, out.drops))
 
 
 @stage(version=1, on_gpu=True)
 def prefix_filling(
-    out: Output, domain: str, lexicon: list[Artifact], kernels: KernelSettings, settings: ContextSettings, seed: int
+    out: Output, domain: str, lexicon: LexiconInputs, kernels: KernelSettings, settings: ContextSettings, seed: int
 ) -> None:
     from promptaste.prompting import context
 
@@ -123,7 +122,7 @@ def prefix_filling(
 
 @stage(version=1, on_gpu=True)
 def kernel_merging(
-    out: Output, domain: str, lexicon: list[Artifact], kernels: KernelSettings, settings: ContextSettings, seed: int
+    out: Output, domain: str, lexicon: LexiconInputs, kernels: KernelSettings, settings: ContextSettings, seed: int
 ) -> None:
     from promptaste.prompting import context
 
@@ -132,8 +131,8 @@ def kernel_merging(
 
 
 @stage(version=3)
-def context_verification(out: Output, examples: list[Artifact], pipeline: str) -> None:
-    from promptaste.prompting.verification import verify_contexts
+def context_verification(out: Output, examples: list[Artifact], pipeline: Pipeline) -> None:
+    from promptaste.labelling.verification import verify_contexts
 
     out.write(Example, verify_contexts(list(rows(Example, *examples)), pipeline, out.drops))
 

@@ -11,6 +11,7 @@ from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.model import Origin
 from promptaste.schemas.recipe import PackagingSettings, ParserSettings, TrainingSettings
 from promptaste.schemas.scores import Evaluation
+from promptaste.schemas.sources import HubModel, Pipeline
 from promptaste.schemas.triplets import Example
 from promptaste.store.artifacts import Output, folder_of, lineage, read_manifest, rows
 from promptaste.tasks import models
@@ -22,7 +23,7 @@ CALIBRATION_SENTENCES = 400
 
 
 @stage(version=1)
-def graph_annotation(out: Output, examples: list[Artifact], pipeline: str | None) -> None:
+def graph_annotation(out: Output, examples: list[Artifact], pipeline: Pipeline) -> None:
     from promptaste.graph.annotation import annotate_graphs
 
     out.write(Graph, annotate_graphs(list(rows(Example, *examples)), pipeline, out.drops))
@@ -50,9 +51,9 @@ def training(
 
 @stage(version=2, on_gpu=True)
 def relabelling(out: Output, network: Artifact, annotated: Artifact) -> None:
-    from promptaste.annotation.relabelling import POSSIBLE, relabel
+    from promptaste.graph.runtime import predict_triplets
+    from promptaste.labelling.relabelling import POSSIBLE, relabel
     from promptaste.parser.network import Network
-    from promptaste.parser.training import predict_triplets
 
     examples = list(rows(Example, annotated))
     predictions = predict_triplets(Network.load(folder_of(network), models.device()), examples, POSSIBLE)
@@ -62,7 +63,7 @@ def relabelling(out: Output, network: Artifact, annotated: Artifact) -> None:
 @stage(version=1)
 def label_reading(out: Output, files: list[Path]) -> None:
     from promptaste.evaluation.gold import read_gold
-    from promptaste.parser.labels import labelled_sentences
+    from promptaste.labelling.supplied import labelled_sentences
 
     texts = [example for file in files for example in read_gold(file)]
     out.counts["labelled texts"] = len(texts)
@@ -70,8 +71,8 @@ def label_reading(out: Output, files: list[Path]) -> None:
 
 
 @stage(version=1)
-def topic_encoding(out: Output, encoder: str) -> None:
-    from promptaste.parser.export import export_sentence_encoder
+def topic_encoding(out: Output, encoder: HubModel) -> None:
+    from promptaste.packaging.export import export_sentence_encoder
     from promptaste.report.embedding import TOPICS_ONNX, TOPICS_TOKENIZER
 
     export_sentence_encoder(encoder, out.folder / TOPICS_ONNX, out.folder / TOPICS_TOKENIZER)
@@ -89,15 +90,18 @@ def packaging(
     recipe: str,
     seed: int,
 ) -> None:
-    from promptaste.devices import pick_device
+    from promptaste.lm.devices import pick_device
+    from promptaste.packaging.package import choose_threshold, package
     from promptaste.parser.network import Network
-    from promptaste.parser.packaging import choose_threshold, package
     from promptaste.parser.training import hold_out
 
     manifests = lineage(network, topics).values()
     labelled = sum(manifest.counts.get("labelled texts", 0) for manifest in manifests)
     sources = {name: revision for manifest in manifests for name, revision in manifest.plan.revisions.items()}
-    origin = Origin(domains=domains, recipe=recipe, seed=seed, labelled_texts=labelled, sources=sources)
+    own = sum(manifest.counts["rows"] for manifest in manifests if manifest.plan.stage == "review-sampling")
+    origin = Origin(
+        domains=domains, recipe=recipe, seed=seed, labelled_texts=labelled, review_sentences=own, sources=sources
+    )
     examples = list(dict.fromkeys(graph.example for graph in hold_out(list(rows(Graph, *graphs)), held_out)[1]))
     examples = random.Random(seed).sample(examples, min(len(examples), CALIBRATION_SENTENCES))
     trained = Network.load(folder_of(network), pick_device("cpu"))

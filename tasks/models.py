@@ -8,34 +8,34 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import torch
 
-    from promptaste.annotation.judge import Judge
-    from promptaste.prompting.causal_lm import CausalLM
-    from promptaste.prompting.masked_lm import MaskedLM
+    from promptaste.labelling.judge import Judge
+    from promptaste.lm.causal import CausalLM
+    from promptaste.lm.masked import MaskedLM
 
 
 def device() -> "torch.device":
-    from promptaste.devices import pick_device
+    from promptaste.lm.devices import pick_device
 
     return pick_device(os.environ.get("PROMPTASTE_DEVICE", "auto"))
 
 
 @cache
 def masked_lm(name: str) -> "MaskedLM":
-    from promptaste.prompting.masked_lm import MaskedLM
+    from promptaste.lm.masked import MaskedLM
 
     return MaskedLM(name, device())
 
 
 @cache
 def causal_lm(name: str) -> "CausalLM":
-    from promptaste.prompting.causal_lm import CausalLM
+    from promptaste.lm.causal import CausalLM
 
     return CausalLM(name, device())
 
 
 @cache
 def judge(name: str, aspects: tuple[str, ...]) -> "Judge":
-    from promptaste.annotation.judge import Judge
+    from promptaste.labelling.judge import Judge
 
     return Judge(masked_lm(name), aspects)
 

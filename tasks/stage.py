@@ -17,11 +17,13 @@ from prefect.futures import wait
 from prefect.states import Completed, State
 from pydantic import BaseModel, create_model
 
-from promptaste import hub, progress, syntax
-from promptaste.files import sha256
+from promptaste import progress
+from promptaste.files import checksum, sha256
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.manifest import Artifact, Plan
+from promptaste.schemas.manifest import Artifact, Inputs, Plan
 from promptaste.store import artifacts
+from promptaste.tasks.revisions import revisions_of
+from promptaste.text.english import WORDS_FILE
 
 P = ParamSpec("P")
 STAGES: dict[str, "Stage[...]"] = {}
@@ -47,10 +49,13 @@ def is_transient(_task: Any, _run: Any, state: State[Any]) -> bool:
 class Stage(Generic[P]):
     """The store decides what is cached. Prefect's own cache would vouch for files that are damaged or gone."""
 
-    def __init__(self, body: Callable[Concatenate[artifacts.Output, P], None], version: int, on_gpu: bool) -> None:
+    def __init__(
+        self, body: Callable[Concatenate[artifacts.Output, P], None], version: int, on_gpu: bool, reads: Sequence[Path]
+    ) -> None:
         self.body, self.version, self.on_gpu = body, version, on_gpu
+        self.reads = (WORDS_FILE, *reads)  # Whatever splits sentences reads the word lists.
         self.name = body.__name__.replace("_", "-")
-        hints = get_type_hints(body)
+        hints = get_type_hints(body, include_extras=True)
         self._names = list(inspect.signature(body).parameters)[1:]
         fields: dict[str, Any] = {name: (hints[name], ...) for name in self._names}
         self.Arguments = create_model(body.__name__, **fields)
@@ -65,7 +70,7 @@ class Stage(Generic[P]):
     def map(self, shards: Sequence[BaseModel]) -> list[Artifact]:
         """Shards run in turn in one process, and side by side on a pool."""
         started, several = time.monotonic(), len(shards) > 1
-        tasks = [self._task(shard, f" {i}/{len(shards)}" * several) for i, shard in enumerate(shards, start=1)]
+        tasks = [self._task(shard, f" {i}/{len(shards)}" if several else "") for i, shard in enumerate(shards, start=1)]
         if several and dispatcher.get():
             futures = [task.submit() for task in tasks]
             wait(futures)
@@ -87,17 +92,15 @@ class Stage(Generic[P]):
         """Artifacts count by content, files by checksum and models by revision. Other arguments are settings."""
         inputs: list[Artifact] = []
         settings = arguments.model_dump(mode="json")
-        revisions: dict[str, str] = {}
+        revisions = {path.name: checksum(path) for path in self.reads} | revisions_of(arguments)
         for name, value in arguments:
-            values = value if isinstance(value, list) else [value]
+            values = _members(value)
             if values and isinstance(values[0], Artifact):
                 inputs += values
                 settings[name] = len(values)
             elif values and isinstance(values[0], Path):
                 settings[name] = [path.suffix for path in values]
                 revisions |= {f"{name} {i}": sha256(path) for i, path in enumerate(values, start=1)}
-            else:
-                revisions |= revisions_of({name: settings[name]})
         return Plan(stage=self.name, version=self.version, settings=settings, inputs=tuple(inputs), revisions=revisions)
 
     def make(self, plan: Plan, arguments: BaseModel, title: str) -> Artifact:
@@ -134,28 +137,17 @@ class Stage(Generic[P]):
         )
 
 
-def stage(version: int, on_gpu: bool = False) -> Callable[[Callable[Concatenate[artifacts.Output, P], None]], Stage[P]]:
-    """Raise `version` with any change to code or word lists that changes the stage's output."""
-    return lambda body: Stage(body, version, on_gpu)
+def stage(
+    version: int, on_gpu: bool = False, reads: Sequence[Path] = ()
+) -> Callable[[Callable[Concatenate[artifacts.Output, P], None]], Stage[P]]:
+    """Raise `version` when the code changes the stage's output. `reads` names the package's data that it reads."""
+    return lambda body: Stage(body, version, on_gpu, reads)
 
 
-def revisions_of(settings: dict[str, Any]) -> dict[str, str]:
-    """The models and files that settings name. One that cannot be had is an error."""
-    revisions: dict[str, str] = {}
-    for name, value in settings.items():
-        if isinstance(value, dict):
-            revisions |= revisions_of(value)
-        elif not isinstance(value, str) or not value:
-            continue
-        elif name in ("model", "encoder", "topic_encoder"):
-            revisions[value] = hub.revision(value)
-        elif name == "pipeline":
-            revisions[value] = sha256(syntax.locate(value) / "meta.json")
-        elif name == "glove":
-            if not Path(value).is_file():
-                raise PromptasteError(f'There are no GloVe vectors at {value}. Set parser.glove to a file, or to "".')
-            revisions[value] = sha256(Path(value))
-    return revisions
+def _members(argument: Any) -> list[Any]:
+    if isinstance(argument, Inputs):
+        return argument.artifacts()
+    return argument if isinstance(argument, list) else [argument]
 
 
 @contextmanager

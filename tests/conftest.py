@@ -78,6 +78,6 @@ def extractor(model):
 def masked_lm():
     import torch
 
-    from promptaste.prompting.masked_lm import MaskedLM
+    from promptaste.lm.masked import MaskedLM
 
     return MaskedLM("distilbert/distilroberta-base", torch.device("cpu"))

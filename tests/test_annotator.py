@@ -3,10 +3,10 @@ from collections import Counter
 import pytest
 from test_kernels import labels
 
-from promptaste.annotation.annotator import Annotator
-from promptaste.annotation.judge import Judge
-from promptaste.annotation.relabelling import relabel
-from promptaste.prompting.verification import verify_contexts, verify_opinions
+from promptaste.labelling.annotator import Annotator
+from promptaste.labelling.judge import Judge
+from promptaste.labelling.relabelling import relabel
+from promptaste.labelling.verification import verify_contexts, verify_opinions
 from promptaste.schemas.lexicon import Opinion
 from promptaste.schemas.triplets import Example, Span, Triplet
 

@@ -76,7 +76,7 @@ def test_a_write_that_fails_loses_nothing_and_two_builds_at_once_share_their_wor
     with ThreadPoolExecutor() as pool:
         both = list(pool.map(lambda _: run(*build, env={"OMP_NUM_THREADS": "1"}), range(2)))
     assert all("Version 2 of hotel" in done.stdout for done in both)
-    assert [version.number for version in Versions("hotel").all() if Versions("hotel").is_whole(version.number)] == [
+    assert [version.number for version in Versions("hotel").all() if Versions("hotel").is_intact(version.number)] == [
         1,
         2,
     ]

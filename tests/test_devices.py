@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from promptaste.devices import pick_device, within_memory
+from promptaste.lm.devices import pick_device, within_memory
 from promptaste.schemas.errors import PromptasteError
 
 

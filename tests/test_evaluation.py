@@ -10,10 +10,10 @@ from test_annotator import triplet
 from test_kernels import labels
 
 from promptaste.evaluation import gold
-from promptaste.evaluation.aste_v2 import format_line, parse_lines
 from promptaste.evaluation.scores import evaluate
 from promptaste.files import sha256
-from promptaste.reviews.label_studio import parse_export
+from promptaste.formats.aste_v2 import format_line, parse_lines
+from promptaste.formats.label_studio import parse_export
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.triplets import Example
 

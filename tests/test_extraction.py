@@ -14,7 +14,7 @@ from test_kernels import labels
 
 import promptaste
 from promptaste.schemas.errors import PromptasteError
-from promptaste.words import WINDOW, split_sentences, split_words, windows
+from promptaste.text.words import WINDOW, split_sentences, split_words, windows
 
 PIECES = [
     "The room was great",
@@ -145,6 +145,6 @@ def test_a_copied_model_needs_no_network_and_no_cache(model, tmp_path):
     os.truncate(copy / "model.onnx", 1000)
     with pytest.raises(PromptasteError, match=r"damaged model\.onnx"):
         promptaste.load(copy)
-    (copy / "promptaste.json").write_text('{"format": 2}')
+    (copy / "promptaste.json").write_text('{"format": 99}')
     with pytest.raises(PromptasteError, match="Upgrade"):
         promptaste.load(copy)

@@ -4,16 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptaste import kernels
-from promptaste.prompting.kernel_filling import KernelFiller, fill_sentences
-from promptaste.prompting.lexicon import Lexicon
+from promptaste.grammar.filling import KernelFiller, fill_sentences
+from promptaste.grammar.lexicon import Lexicon
+from promptaste.grammar.sets import with_sets
 from promptaste.recipes import BUILT_IN, load_recipe, vary
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.lexicon import Aspect, Opinion
 from promptaste.schemas.triplets import POLARITIES, Example
 
 WORDS = {"POS": "shiny", "NEG": "icky", "NEU": "middling"}
-DEFAULT = kernels.with_sets(load_recipe("default").kernels)
+DEFAULT = with_sets(load_recipe("default").kernels)
 
 
 def filler(settings=DEFAULT, aspects=("lid", "hinges"), seed=0):
@@ -64,14 +64,14 @@ def test_sentences_are_valid_and_follow_the_seed(seed):
 
 def test_the_paper_s_recipes_have_its_six_kernels_and_temperatures():
     for name in ("paper", "paper-cpu"):
-        assert [k.temperature for k in kernels.with_sets(load_recipe(name).kernels).kernels] == [3, 1.5, 1.5, 1.5, 3, 6]
+        assert [k.temperature for k in with_sets(load_recipe(name).kernels).kernels] == [3, 1.5, 1.5, 1.5, 3, 6]
 
 
 def test_a_recipe_file_extends_the_default_and_adds_kernels(tmp_path):
     (tmp_path / "mine.toml").write_text('[[kernels.kernels]]\nname = "cheer"\npattern = "[hooray] for the <{aspect}>"')
     recipe = load_recipe(tmp_path / "mine.toml")
     assert (recipe.name, recipe.training) == ("mine", load_recipe("default").training)
-    assert [k.name for k in kernels.with_sets(recipe.kernels).kernels] == [*(k.name for k in DEFAULT.kernels), "cheer"]
+    assert [k.name for k in with_sets(recipe.kernels).kernels] == [*(k.name for k in DEFAULT.kernels), "cheer"]
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ from transformers import AutoTokenizer, BertConfig, BertModel
 from promptaste import progress
 from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime
 from promptaste.graph.annotation import annotate_graphs
+from promptaste.graph.inputs import token_batches
+from promptaste.packaging.export import export_parser
 from promptaste.parser import checkpoint, training
-from promptaste.parser.export import export_parser
-from promptaste.parser.inputs import token_batches
 from promptaste.parser.loss import graph_loss
 from promptaste.parser.mean_field import mean_field
 from promptaste.parser.network import Network

@@ -8,13 +8,13 @@ import pytest
 import torch
 from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
+from promptaste.grammar.lexicon import aspect_texts, whole_names
+from promptaste.lm.beam import SpanScorer, contrast
+from promptaste.lm.causal import CausalLM
+from promptaste.lm.masked import MaskedLM
 from promptaste.prompting.aspects import prompt_aspects
-from promptaste.prompting.beam import SpanScorer, contrast
-from promptaste.prompting.causal_lm import CausalLM
 from promptaste.prompting.context import kernel_merging, prefix_filling
 from promptaste.prompting.filters import SpanFilter
-from promptaste.prompting.lexicon import aspect_texts, whole_names
-from promptaste.prompting.masked_lm import MaskedLM
 from promptaste.prompting.opinions import prompt_opinions
 from promptaste.recipes import load_recipe, vary
 from promptaste.schemas.errors import PromptasteError

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 from conftest import GOLD, run
 
-from promptaste.evaluation.aste_v2 import parse_lines
 from promptaste.evaluation.gold import BENCHMARKS, SPLITS, benchmark_file, read_gold
+from promptaste.formats.aste_v2 import parse_lines
 from promptaste.reproduction import experiments
 from promptaste.reproduction.claims import claims
 from promptaste.reproduction.tables import gold_statistics, tables

@@ -64,7 +64,7 @@ def test_rows_are_validated_both_ways(tmp_path):
     pq.write_table(table.set_column(0, "text", [["no"]]), path)
     with pytest.raises(PromptasteError, match="not within a text"):
         list(read_rows(path, Example))
-    pq.write_table(table.replace_schema_metadata({"promptaste.format": "2"}), path)
+    pq.write_table(table.replace_schema_metadata({"promptaste.format": "99"}), path)
     with pytest.raises(PromptasteError, match="newer PromptASTE"):
         list(read_rows(path, Example))
 

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from test_annotator import triplet
 from test_kernels import WORDS, filler, labels
 
-from promptaste.kernels import opinion_words
-from promptaste.prompting.editing import replace_spans
-from promptaste.prompting.substitution import substitute
+from promptaste.grammar.substitution import substitute
 from promptaste.schemas.triplets import OPPOSITE, Example, Span
+from promptaste.text.editing import replace_spans
+from promptaste.text.english import opinion_words
 
 POLARITY = opinion_words("adjective") | {word: polarity for polarity, word in WORDS.items()}
 

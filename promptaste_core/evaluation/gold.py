@@ -7,11 +7,11 @@ from pathlib import Path
 import httpx
 from platformdirs import user_cache_path
 
-from promptaste.evaluation.aste_v2 import parse_lines
 from promptaste.evaluation.scores import evaluate
 from promptaste.extraction.extractor import Extractor
 from promptaste.files import atomic_path, read_text, sha256
-from promptaste.reviews.label_studio import parse_export
+from promptaste.formats.aste_v2 import parse_lines
+from promptaste.formats.label_studio import parse_export
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Example

@@ -1,27 +1,10 @@
 """Precision, recall and F1 of predicted triplets."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 
+from promptaste.matching import Predictions, match
 from promptaste.schemas.scores import Evaluation, Score
 from promptaste.schemas.triplets import POLARITIES, Example, Triplet
-
-Predictions = Sequence[Sequence[Triplet]]
-
-
-def _exact(triplet: Triplet) -> Hashable:
-    return triplet.aspect, triplet.opinion, triplet.polarity
-
-
-def match(
-    gold: Sequence[Example],
-    predictions: Predictions,
-    key: Callable[[Triplet], Hashable] = _exact,
-    keep: Callable[[Triplet], bool] = lambda _: True,
-) -> Score:
-    expected = {(i, key(t)) for i, example in enumerate(gold) for t in example.triplets if keep(t)}
-    predicted = {(i, key(t)) for i, triplets in enumerate(predictions) for t in triplets if keep(t)}
-    correct = len(expected & predicted)
-    return Score.of(correct, len(predicted), correct, len(expected))
 
 
 def overlap(gold: Sequence[Example], predictions: Predictions) -> Score:

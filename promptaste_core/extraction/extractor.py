@@ -1,31 +1,26 @@
-"""Raw text to triplets. Every interface goes through this."""
+"""Raw text to triplets and remarks. Every interface goes through this."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from promptaste.extraction.screening import screen, seems_english
-from promptaste.graph.decoding import decode, without_overlaps
+from promptaste.graph.decoding import decode, odds_between
+from promptaste.graph.runtime import Runtime
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.model import ModelInfo
-from promptaste.schemas.triplets import TRIPLET_COLUMNS, Result, Triplet
-from promptaste.words import Word, split_sentences, windows
+from promptaste.schemas.triplets import TRIPLET_COLUMNS, Labelled, Result
+from promptaste.text.words import Word, split_sentences, windows
 
 if TYPE_CHECKING:
     import pandas as pd
 
-EXTRACTION_VERSION = 2
+EXTRACTION_VERSION = 3
 """Raise it when the same model would give other results, so that remembered ones are not reused."""
 MIN_THRESHOLD = 0.01
 TEXTS_AT_ONCE = 256
 WINDOWS_AT_ONCE = 2048
-
-
-class Runtime(Protocol):
-    def predict(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]: ...
 
 
 def check_threshold(threshold: float) -> float:
@@ -42,6 +37,7 @@ class Extractor:
         self.folder = folder
         self.info = info
         self.threshold = info.threshold if threshold is None else check_threshold(threshold)
+        self._complaint_odds = odds_between(info.complaint_threshold or info.threshold, info.threshold)
 
     def extract(self, texts: Iterable[str | None], threshold: float | None = None) -> list[Result]:
         """One result per text, in order. None, NaN and pandas' NA count as empty texts."""
@@ -56,10 +52,10 @@ class Extractor:
             yield from (results[text] for text in chunk)
 
     def frame(self, column: "pd.Series[str]", threshold: float | None = None) -> "pd.DataFrame":
-        """One row per triplet, indexed like `column`, so that it joins the table that the column came from."""
+        """A row per finding, indexed like `column`, so that it joins its table. A remark's aspect is empty."""
         import pandas as pd
 
-        found = [(i, t.flat()) for i, result in enumerate(self.stream(column, threshold)) for t in result.triplets]
+        found = [(i, f.flat()) for i, result in enumerate(self.stream(column, threshold)) for f in result.findings]
         index = column.index.take([i for i, _ in found])
         return pd.DataFrame([row for _, row in found], index=index, columns=list(TRIPLET_COLUMNS))
 
@@ -67,16 +63,18 @@ class Extractor:
         results = {text: result for text in texts if (result := screen(text))}
         sentences = {text: split_sentences(text) for text in texts if text not in results}
         pending = ((text, *window) for text, row in sentences.items() for s in row for window in windows(s))
-        found: dict[str, list[Triplet]] = {text: [] for text in sentences}
+        found: dict[str, list[Labelled]] = {text: [] for text in sentences}
         while batch := list(islice(pending, WINDOWS_AT_ONCE)):
             forms = [_forms(words) for _, words, _ in batch]
             distinct = list(dict.fromkeys(forms))
             predictions = dict(zip(distinct, self.runtime.predict(distinct)))
             for (text, words, owned), key in zip(batch, forms):
-                found[text] += without_overlaps(decode(text, words, predictions[key], threshold, owned))
-        for text, triplets in found.items():
+                found[text].append(decode(text, words, predictions[key], threshold, owned, self._complaint_odds))
+        for text, parts in found.items():
             english = seems_english([word.form for sentence in sentences[text][:20] for word in sentence])
-            results[text] = Result(text=text, triplets=tuple(triplets), english=english)
+            triplets = tuple(triplet for part in parts for triplet in part.triplets)
+            remarks = tuple(remark for part in parts for remark in part.remarks)
+            results[text] = Result(text=text, triplets=triplets, remarks=remarks, english=english)
         return results
 
 

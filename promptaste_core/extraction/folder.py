@@ -5,8 +5,9 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from promptaste.extraction.extractor import Extractor, Runtime
+from promptaste.extraction.extractor import Extractor
 from promptaste.files import atomic_path, sha256
+from promptaste.graph.runtime import Runtime
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.model import MODEL_FILE, MODEL_FORMAT, ModelInfo
 
@@ -39,7 +40,7 @@ def open_model(folder: Path, threshold: float | None = None, device: str = "cpu"
         info = verify(folder, OnnxRuntime.FILES)
         runtime = OnnxRuntime(folder)
     else:
-        from promptaste.devices import pick_device
+        from promptaste.lm.devices import pick_device
         from promptaste.parser.network import Network
 
         info = verify(folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from promptaste.parser.inputs import Vocabulary
+from promptaste.graph.inputs import Vocabulary
 
 ONNX_FILE = "model.onnx"
 

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from promptaste import syntax
 from promptaste.schemas.graph import ANCHORS, Edge, Graph, Label
 from promptaste.schemas.triplets import POLARITIES, Example, Span
-from promptaste.words import Word, split_words, word_range
+from promptaste.text import syntax
+from promptaste.text.words import Word, split_words, word_range
 
 
-def annotate_graphs(examples: Sequence[Example], pipeline: str | None, drops: Counter[str]) -> list[Graph]:
+def annotate_graphs(examples: Sequence[Example], pipeline: str, drops: Counter[str]) -> list[Graph]:
     """With no `pipeline` to parse it, a span's last word is its head."""
     sentences = [split_words(example.text) for example in examples]
     depths = _parsed_depths(examples, sentences, pipeline) if pipeline else {}
@@ -25,7 +25,7 @@ def _parsed_depths(examples: Sequence[Example], sentences: Sequence[list[Word]],
     phrasal = [
         i
         for i, (example, words) in enumerate(zip(examples, sentences))
-        if any(len(word_range(words, span)) > 1 for t in example.triplets for span in (t.aspect, t.opinion))
+        if any(len(word_range(words, span)) > 1 for span in example.spans)
     ]
     docs = syntax.parse(pipeline, (sentences[i] for i in phrasal)) if phrasal else ()
     return {i: [sum(1 for _ in token.ancestors) for token in doc] for i, doc in zip(phrasal, docs)}
@@ -54,6 +54,9 @@ def to_graph(example: Example, words: Sequence[Word], depths: Sequence[int], dro
             continue
         relations[POLARITIES.index(triplet.polarity), opinion] = Label.POLARITY
         relations[opinion, aspect] = Label.VIEW_ON
+    for remark in example.remarks:
+        if word_range(words, remark.opinion):
+            relations[POLARITIES.index(remark.polarity), head_of(remark.opinion)] = Label.POLARITY
     return Graph(
         example=example,
         words=tuple(word.form for word in words),

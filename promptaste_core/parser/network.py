@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save
 
-from promptaste import devices, hub
-from promptaste.parser.inputs import Vocabulary, token_batches
+from promptaste.graph.inputs import Vocabulary, token_batches
+from promptaste.lm import devices, hub
 from promptaste.parser.model import Parser
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.graph import ANCHORS

@@ -7,19 +7,17 @@ from pathlib import Path
 
 import torch
 
-from promptaste import devices, progress, seeds
-from promptaste.evaluation.scores import match
-from promptaste.extraction.extractor import Runtime
-from promptaste.graph.decoding import decode, without_overlaps
+from promptaste import progress, seeds
+from promptaste.graph.inputs import token_batches
+from promptaste.graph.runtime import predict_triplets
+from promptaste.lm import devices
+from promptaste.matching import match
 from promptaste.parser.checkpoint import Checkpoint, History
-from promptaste.parser.inputs import token_batches
 from promptaste.parser.loss import graph_loss
 from promptaste.parser.network import Network
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.graph import Graph
 from promptaste.schemas.recipe import TrainingSettings
-from promptaste.schemas.triplets import Example, Triplet
-from promptaste.words import split_words
 
 WARM_UP = 0.08
 
@@ -31,15 +29,6 @@ def hold_out(graphs: Sequence[Graph], share: float) -> tuple[list[Graph], list[G
     draws = [seeds.derive(graph.example.text) % 10_000 / 10_000 for graph in graphs]
     limit = max(share, min(draws))
     return [g for g, d in zip(graphs, draws) if d > limit], [g for g, d in zip(graphs, draws) if d <= limit]
-
-
-def predict_triplets(network: Runtime, examples: Sequence[Example], threshold: float) -> list[list[Triplet]]:
-    """For examples of one sentence each, such as the rows of a data set."""
-    sentences = [split_words(example.text) for example in examples]
-    predictions = network.predict([[word.form for word in words] for words in sentences])
-    return [
-        without_overlaps(decode(e.text, words, p, threshold)) for e, words, p in zip(examples, sentences, predictions)
-    ]
 
 
 def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings, seed: int, scratch: Path) -> History:

@@ -4,14 +4,14 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from promptaste.kernels import word_list
-from promptaste.prompting.beam import SpanScorer
+from promptaste.lm.beam import SpanScorer
+from promptaste.lm.masked import MaskedLM, Prompt
 from promptaste.prompting.filters import SpanFilter
-from promptaste.prompting.masked_lm import MaskedLM, Prompt
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.lexicon import Aspect
 from promptaste.schemas.recipe import AspectSettings, PromptingSettings
 from promptaste.schemas.triplets import POLARITIES, Polarity
+from promptaste.text.english import singular, word_list
 
 FLUENT_RANK = 10
 """A compound is fluent if its last word calls for its first among this many guesses."""
@@ -45,7 +45,7 @@ def prompt_aspects(
                     if text := keep.text_of(tokens):
                         mass[text][polarity] += math.exp(log_prob)
     names = _names_of(lm, domain) if prompting.domain_prefix else []
-    for text in [text for text in mass if text.split()[-1] in _NO_HEADS or text.removesuffix("s") in names]:
+    for text in [text for text in mass if text.split()[-1] in _NO_HEADS or singular(text) in names]:
         drops["not an aspect"] += 1
         del mass[text]
     for text in _disfluent(lm, domain, prompting, settings.prompts[0], mass):
@@ -71,7 +71,7 @@ def _names_of(lm: MaskedLM, domain: str) -> list[str]:
     chances = lm.probe(prompts, range(len(lm.pieces))).exp().amin(0)
     names = {lm.pieces[token].strip().lower() for token in (chances >= NAME_CHANCE).nonzero()[:, 0].tolist()}
     names = {*filter(str.isalpha, names), domain.lower().split()[-1]} - word_list("premises") - word_list("pronouns")
-    return sorted({name if name.endswith("ss") else name.removesuffix("s") or name for name in names})
+    return sorted(set(map(singular, names)))
 
 
 def _disfluent(

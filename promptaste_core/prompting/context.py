@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import torch
 
-from promptaste.prompting.editing import capitalise, concatenate
-from promptaste.prompting.masked_lm import MaskedLM
+from promptaste.lm.masked import MaskedLM
 from promptaste.schemas.recipe import ContextSettings
 from promptaste.schemas.triplets import Example
+from promptaste.text.editing import capitalise, concatenate
 
 _USABLE_PIECE = re.compile(r" ?(?:[A-Za-z]+|\d+|[,.!:;-]|'[a-z]+)")
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from promptaste import kernels
-from promptaste.prompting.masked_lm import MaskedLM
+from promptaste.lm.masked import MaskedLM
+from promptaste.text.english import singular, word_list
 
 
 class SpanFilter:
@@ -27,12 +27,12 @@ class SpanFilter:
         words = raw.split()
         if not words or not all(word.isalpha() and word.isascii() for word in words):
             return "not a word"
-        if not raw.startswith(" ") or any(len(word) < 3 and word != "ok" for word in words):
+        if not raw.startswith(" ") or any(len(word) == 1 for word in words):
             return "sub-word fragment"
-        if kernels.word_list("pronouns").intersection(words):
+        if word_list("pronouns").intersection(words):
             return "pronoun"
-        if kernels.word_list("function_words").intersection(words):
+        if word_list("function_words").intersection(words):
             return "function word"
-        if raw in self._seen or len({word.removesuffix("s") for word in words}) < len(words):
+        if raw in self._seen or len({singular(word) for word in words}) < len(words):
             return "duplicate"
         return None

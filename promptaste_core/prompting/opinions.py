@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import torch
 
+from promptaste.lm.beam import SpanScorer, contrast
+from promptaste.lm.masked import MaskedLM
 from promptaste.progress import track
 from promptaste.prompting.aspects import domain_prompt
-from promptaste.prompting.beam import SpanScorer, contrast
 from promptaste.prompting.filters import SpanFilter
-from promptaste.prompting.masked_lm import MaskedLM
 from promptaste.schemas.lexicon import Opinion
 from promptaste.schemas.recipe import OpinionSettings, PromptingSettings
 from promptaste.schemas.triplets import POLARITIES, Polarity

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from promptaste import kernels
-from promptaste.prompting.kernel_filling import check_grammar
+from promptaste.grammar.filling import check_grammar
+from promptaste.grammar.sets import with_sets
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.recipe import Recipe
 
@@ -23,7 +23,7 @@ def load_recipe(name: str | Path | Recipe) -> Recipe:
         recipe = name
     else:
         recipe = validated(Recipe, _settings(str(name), ()) | {"name": Path(name).stem}, f"The recipe {name}")
-    check_grammar(kernels.with_sets(recipe.kernels), recipe.opinions.prompts)
+    check_grammar(with_sets(recipe.kernels), recipe.opinions.prompts)
     return recipe
 
 

@@ -113,7 +113,9 @@ def _quote(text: str, triplet: Triplet, row: int) -> Quote:
     )
     lead, tail = text[max(0, first.start - QUOTE_CONTEXT) : first.start], text[second.end : second.end + QUOTE_CONTEXT]
     before, end = _SENTENCE_END.split(lead)[-1], _SENTENCE_END.search(tail + " ")
-    after = tail[: end.start()] + end.group().strip(" \n") * end.group().startswith(tuple(".!?")) if end else tail
+    after = tail[: end.start()] if end else tail
+    if end and end.group().startswith(tuple(".!?")):
+        after += end.group().strip(" \n")
     cut_before, cut_after = len(before) == QUOTE_CONTEXT, len(after) == QUOTE_CONTEXT and not end
     parts = (
         ("\u2026" + before.partition(" ")[2] if cut_before else before.lstrip(), ""),

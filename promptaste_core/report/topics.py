@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from promptaste.kernels import word_list
-from promptaste.words import split_words
+from promptaste.text.english import singular, word_list
+from promptaste.text.words import split_words
 
 SIMILAR = 0.72
 """The cosine from which two aspects are one topic."""
@@ -23,14 +23,9 @@ def normal_form(text: str) -> str:
     return " ".join(word.form for word in split_words(text)).lower().replace(" n't", "n't").replace(" '", "'")
 
 
-def _singular(aspect: str) -> str:
+def _key(aspect: str) -> str:
     """A key for comparing, not a word to show."""
-    word = aspect.replace("-", "").replace(" ", "")
-    if word.endswith("ies"):
-        return word[:-3] + "y"
-    if word.endswith(("ches", "shes", "sses", "xes")):
-        return word[:-2]
-    return word if word.endswith("ss") else word.removesuffix("s")
+    return singular(aspect.replace("-", "").replace(" ", ""))
 
 
 def group_topics(
@@ -39,18 +34,18 @@ def group_topics(
     """Each aspect's topic. From the most frequent down, an aspect joins a topic or founds one. `fixed` ones stay."""
     aspects = sorted(counts, key=lambda aspect: (-counts[aspect], aspect))
     # To a sentence encoder "place" means location, and to reviewers the premises.
-    compared = [aspect for aspect in aspects[:COMPARED] if _singular(aspect) not in word_list("premises")]
+    compared = [aspect for aspect in aspects[:COMPARED] if _key(aspect) not in word_list("premises")]
     vectors = dict(zip(compared, embed(compared))) if compared else {}
     topics = dict(fixed)
-    by_key = {_singular(aspect): aspect for aspect in fixed}
+    by_key = {_key(aspect): aspect for aspect in fixed}
     founders: list[str] = []
 
     def by_words(aspect: str) -> str | None:
         """So "rooms" are the room, "night staff" is staff, and "sound quality" is sound."""
         words = aspect.split()
         named = words[:-1] if words[-1] in word_list("facets") and len(words) > 1 else words
-        shorter = (by_key.get(_singular(" ".join(named[start:]))) for start in range(len(named)))
-        return by_key.get(_singular(aspect)) or next(
+        shorter = (by_key.get(_key(" ".join(named[start:]))) for start in range(len(named)))
+        return by_key.get(_key(aspect)) or next(
             (s for s in shorter if s and counts[aspect] <= max(2, RARE * counts[s])), None
         )
 
@@ -64,7 +59,7 @@ def group_topics(
         if aspect not in topics:
             like = by_words(aspect) or by_meaning(aspect)
             topics[aspect] = topics[like] if like else aspect
-            by_key.setdefault(_singular(aspect), aspect)
+            by_key.setdefault(_key(aspect), aspect)
         if aspect in vectors and topics[aspect] and all(topics[aspect] != topics[founder] for founder in founders):
             founders.append(aspect)
     joined = {b: topics[a] for a, b in _mutually_nearest(founders[:PAIRED], vectors) if b not in fixed}
@@ -75,7 +70,7 @@ def _mutually_nearest(names: Sequence[str], vectors: Mapping[str, np.ndarray]) -
     for a, b in combinations(names, 2):
         cosine = vectors[a] @ vectors[b]
         # A longer name that was frequent enough to found a topic, as "bathroom" beside "room", is another thing.
-        if cosine < RELATED or _singular(a).endswith(_singular(b)) or _singular(b).endswith(_singular(a)):
+        if cosine < RELATED or _key(a).endswith(_key(b)) or _key(b).endswith(_key(a)):
             continue
         rivals = [max((vectors[one] @ vectors[c] for c in names if c not in (a, b)), default=0) for one in (a, b)]
         if max(rivals) < cosine and min(rivals) <= cosine - APART:

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from promptaste import kernels
-from promptaste.prompting.kernel_filling import KernelFiller
-from promptaste.prompting.lexicon import Lexicon
+from promptaste.grammar.filling import KernelFiller
+from promptaste.grammar.lexicon import Lexicon
+from promptaste.grammar.sets import with_sets
 from promptaste.schemas.recipe import KernelSettings
 from promptaste.schemas.triplets import Example, Polarity
+from promptaste.text.english import opinion_words
 
 ASPECT_SAMPLES, OPINION_SAMPLES = 20_000, 10_000
 TOP = 10
@@ -29,7 +30,7 @@ def sample_opinions(lexicon: Lexicon, settings: KernelSettings, seed: int) -> di
 
 def is_misplaced(word: str, polarity: Polarity) -> bool:
     """The built-in word lists give it another polarity. A word that they lack gets the benefit of the doubt."""
-    listed = kernels.opinion_words("adjective").get(word) or kernels.opinion_words("stance").get(word)
+    listed = opinion_words("adjective").get(word) or opinion_words("stance").get(word)
     return listed not in (None, polarity)
 
 
@@ -37,6 +38,6 @@ def _kernels(
     lexicon: Lexicon, settings: KernelSettings, seed: int, count: int, polarity: Polarity | None
 ) -> Iterator[Example]:
     # The other kernels also draw from word lists, which would hide what prompting does.
-    grammar = kernels.with_sets(settings.model_copy(update={"sets": ("paper",), "kernels": (), "phrases": {}}))
+    grammar = with_sets(settings.model_copy(update={"sets": ("paper",), "kernels": (), "phrases": {}}))
     filler = KernelFiller(grammar, lexicon, "", seed)
     return (filler.fill("{kernel}", "", polarity) for _ in range(count))

@@ -20,14 +20,14 @@ SAMPLE = 200
 SEPARATORS = ",;\t|"
 
 
-class Record(NamedTuple):
+class SourceRow(NamedTuple):
     values: dict[str, Any]
     fault: str | None = None
 
 
 class Table(NamedTuple):
     columns: list[str]
-    records: Callable[[], Iterator[Record]]
+    records: Callable[[], Iterator[SourceRow]]
 
 
 def _lines(path: Path, encoding: str, newline: str | None = None) -> Iterator[str]:
@@ -41,10 +41,10 @@ def _grid(rows: Callable[[], Iterator[Sequence[Any]]], wanted: Sequence[str]) ->
     start, _ = find_header(sample, wanted)
     columns = column_names(sample[start]) if sample else []
 
-    def records() -> Iterator[Record]:
+    def records() -> Iterator[SourceRow]:
         for cells in islice(rows(), start + 1, None):
             values = dict.fromkeys(columns, "") | dict(zip(columns, cells))
-            yield Record(
+            yield SourceRow(
                 values, None if all(map(is_blank, cells[len(columns) :])) else "more cells than the header has"
             )
 
@@ -90,20 +90,20 @@ def read_plain(path: Path, wanted: Sequence[str]) -> Table:
     start, named = find_header(head, wanted)
     if named and len(head[start]) > 1:
         return read_delimited(path, wanted)
-    return Table(["text"], lambda: (Record({"text": line.rstrip("\n")}) for line in _lines(path, encoding)))
+    return Table(["text"], lambda: (SourceRow({"text": line.rstrip("\n")}) for line in _lines(path, encoding)))
 
 
 def read_json_lines(path: Path, _wanted: Sequence[str]) -> Table:
     encoding = encoding_of(path)
 
-    def records() -> Iterator[Record]:
+    def records() -> Iterator[SourceRow]:
         for line in _lines(path, encoding):
             try:
                 value = json.loads(line, strict=False, parse_constant=lambda _: None) if line.strip() else {}
             except (ValueError, RecursionError):
                 value = None
             value = {"text": value} if isinstance(value, str) else value
-            yield Record(value) if isinstance(value, dict) else Record({}, "not a JSON object")
+            yield SourceRow(value) if isinstance(value, dict) else SourceRow({}, "not a JSON object")
 
     columns = list({key: None for record in records() for key in record.values})
     if not columns and any(record.fault for record in records()):
@@ -115,11 +115,11 @@ def read_parquet(path: Path, _wanted: Sequence[str]) -> Table:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    def records() -> Iterator[Record]:
+    def records() -> Iterator[SourceRow]:
         with pq.ParquetFile(path) as file:
             for batch in file.iter_batches(1024):
                 # NaN is the one value that differs from itself, and JSON has no spelling for it.
-                yield from (Record({k: v if v == v else None for k, v in row.items()}) for row in batch.to_pylist())
+                yield from (SourceRow({k: v if v == v else None for k, v in row.items()}) for row in batch.to_pylist())
 
     try:
         return Table(pq.read_schema(path).names, records)

@@ -8,7 +8,7 @@ from contextlib import closing
 
 from promptaste.extraction.extractor import EXTRACTION_VERSION, Extractor
 from promptaste.extraction.screening import screen
-from promptaste.schemas.triplets import Result, Span, Triplet
+from promptaste.schemas.triplets import Remark, Result, Span, Triplet
 from promptaste.store.home import home
 
 
@@ -52,13 +52,16 @@ class RememberingExtractor:
 
 
 def _pack(result: Result) -> str:
-    return json.dumps([result.english, [triplet.flat()[2:] for triplet in result.triplets]])
+    return json.dumps([result.english, [finding.flat()[2:] for finding in result.findings]])
 
 
 def _unpack(text: str, packed: str) -> Result:
     english, rows = json.loads(packed)
-    triplets = tuple(
-        Triplet(aspect=Span.of(text, *offsets[:2]), opinion=Span.of(text, *offsets[2:]), polarity=polarity, score=score)
-        for polarity, score, *offsets in rows
-    )
-    return Result(text=text, triplets=triplets, english=english)
+    triplets, remarks = [], []
+    for polarity, score, *offsets in rows:
+        aspect, opinion = Span.of(text, *offsets[:2]), Span.of(text, *offsets[2:])
+        if aspect.text:
+            triplets.append(Triplet(aspect=aspect, opinion=opinion, polarity=polarity, score=score))
+        else:
+            remarks.append(Remark(opinion=opinion, polarity=polarity, score=score))
+    return Result(text=text, triplets=tuple(triplets), remarks=tuple(remarks), english=english)

@@ -44,6 +44,7 @@ class Account:
     statuses: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
     triplets: int = 0
+    remarks: int = 0
     not_english: int = 0
     computed: int = 0
 
@@ -52,6 +53,7 @@ class Account:
         if row.reason:
             self.reasons[f"{'in part skipped' if row.status == 'extracted' else row.status}: {row.reason}"] += 1
         self.triplets += sum(len(result.triplets) for result in row.results.values())
+        self.remarks += sum(len(result.remarks) for result in row.results.values())
         self.not_english += not row.english
 
     def __str__(self) -> str:

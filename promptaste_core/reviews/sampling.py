@@ -5,10 +5,10 @@ from collections import Counter
 
 from promptaste import seeds
 from promptaste.extraction.screening import screen, seems_english
-from promptaste.prompting.sentences import sentences_of
 from promptaste.reviews.reader import ReviewFile
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.triplets import Example
+from promptaste.text.sentences import sentences_of
 
 
 def sample_texts(file: ReviewFile, size: int, seed: int) -> list[tuple[int, str]]:

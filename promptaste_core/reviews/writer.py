@@ -15,7 +15,7 @@ from promptaste.reviews.run import Account, Row, extract_rows
 from promptaste.schemas.triplets import TRIPLET_COLUMNS
 
 SUFFIXES = (".jsonl", ".csv", ".parquet")
-_LINE_KEYS = ("row", "status", "reason", "english", "triplets")
+_LINE_KEYS = ("row", "status", "reason", "english", "triplets", "remarks")
 _TABLE_COLUMNS = {"row": int, "text_column": str, **TRIPLET_COLUMNS, "english": bool}
 _FORMULA = re.compile(r"(?![-+]?\d+(?:[.,]\d+)*\Z)(?:[\t\r]|\s*[-+=@\uff0b\uff0d\uff1d\uff20])")
 
@@ -33,13 +33,13 @@ def write_results(extractor: Extractor, file: ReviewFile, path: Path) -> Account
         [
             row.review.row,
             column,
-            *triplet.flat(),
+            *finding.flat(),
             result.english,
             *(_cell(row.review.values.get(c)) for c in file.columns),
         ]
         for row in rows
         for column, result in row.results.items()
-        for triplet in result.triplets
+        for finding in result.findings
     )
     if path.suffix.lower() == ".csv":
         write_csv(path, list(columns), cells)
@@ -52,7 +52,8 @@ def json_lines(file: ReviewFile, rows: Iterable[Row]) -> Iterator[str]:
     names = _carried(file.columns, _LINE_KEYS)
     for row in rows:
         triplets = [{"text_column": c, **t.model_dump()} for c, result in row.results.items() for t in result.triplets]
-        ours = dict(zip(_LINE_KEYS, (row.review.row, row.status, row.reason, row.english, triplets)))
+        remarks = [{"text_column": c, **r.model_dump()} for c, result in row.results.items() for r in result.remarks]
+        ours = dict(zip(_LINE_KEYS, (row.review.row, row.status, row.reason, row.english, triplets, remarks)))
         yield (
             json.dumps({names[column]: value for column, value in row.review.values.items()} | ours, default=str) + "\n"
         )

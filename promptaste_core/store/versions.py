@@ -65,7 +65,7 @@ class Versions:
 
         with self.lock:
             versions, decision = self.all(), decide()
-            version = next((v for v in versions if v.model.digest == model.digest and self.is_whole(v.number)), None)
+            version = next((v for v in versions if v.model.digest == model.digest and self.is_intact(v.number)), None)
             if version is None:
                 partial = self.root / "partial"
                 shutil.rmtree(partial, ignore_errors=True)
@@ -87,7 +87,7 @@ class Versions:
                 self.promote(version.number)
         return version.model_copy(update={"evaluations": tuple(evaluations), "decision": decision})
 
-    def is_whole(self, number: int) -> bool:
+    def is_intact(self, number: int) -> bool:
         try:
             verify(self.folder(number))
         except PromptasteError:

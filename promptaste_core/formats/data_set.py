@@ -1,0 +1,94 @@
+"""A finished data set: its card, and its export."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from promptaste.files import atomic_path
+from promptaste.formats.aste_v2 import format_line
+from promptaste.markdown import table
+from promptaste.schemas.arrow import write_rows
+from promptaste.schemas.triplets import POLARITIES, Example
+
+SUFFIXES = (".parquet", ".jsonl", ".txt")
+
+
+def describe(example: Example) -> str:
+    return "; ".join(f"({', '.join(filter(None, f.flat()[:3]))})" for f in example.findings) or "no opinion"
+
+
+class Statistics:
+    def __init__(self) -> None:
+        self.stages: Counter[str] = Counter()
+        self.polarities: Counter[str] = Counter()
+        self.kernels: Counter[str] = Counter()
+        self.aspects: Counter[str] = Counter()
+        self.opinions: dict[str, Counter[str]] = {polarity: Counter() for polarity in POLARITIES}
+        self.words: Counter[str] = Counter()
+        self.without_triplet = self.remarks = 0
+        self.samples: list[Example] = []
+
+    def counting(self, examples: Iterable[Example]) -> Iterator[Example]:
+        for example in examples:
+            self.stages[example.stage] += 1
+            self.kernels.update(example.kernels)
+            self.words.update(example.text.lower().split())
+            self.without_triplet += not example.triplets
+            self.remarks += len(example.remarks)
+            if self.stages[example.stage] <= 2:
+                self.samples.append(example)
+            for triplet in example.triplets:
+                self.polarities[triplet.polarity] += 1
+                self.aspects[triplet.aspect.text.lower()] += 1
+                self.opinions[triplet.polarity][triplet.opinion.text.lower()] += 1
+            yield example
+
+    def card(self, domain: str, drops: Mapping[tuple[str, str], int]) -> str:
+        """Markdown. `drops` counts what was dropped, by stage and reason."""
+        opinions = sum(self.opinions.values(), Counter[str]())
+        counts = {
+            "Sentences": self.stages.total(),
+            "Sentences with no triplet": self.without_triplet,
+            "Triplets": self.polarities.total(),
+            "Remarks": self.remarks,
+            "Words": self.words.total(),
+            "Distinct words": len(self.words),
+            "Distinct aspects": len(self.aspects),
+            "Distinct opinions": len(opinions),
+        }
+        top = [
+            ("Aspects", self.aspects),
+            *((f"{polarity} opinions", self.opinions[polarity]) for polarity in POLARITIES),
+        ]
+        sections = {
+            "Counts and diversity": table(["Measure", "Count"], counts.items()),
+            "Stages": _shares("Stage", self.stages),
+            "Polarity balance": _shares("Polarity", self.polarities),
+            "Top aspects and opinions": table(["Kind", "Most frequent"], [(kind, _top(found)) for kind, found in top]),
+            "Samples": table(["Stage", "Sentence", "Labels"], [(e.stage, e.text, describe(e)) for e in self.samples]),
+            "Drops": table(["Stage", "Reason", "Count"], [(*cause, count) for cause, count in drops.items()]),
+            "Kernel mix": _shares("Kernel", self.kernels),
+        }
+        head = "# Data set card\n\n" + table(["Domain", "Labels"], [(domain, "model-labelled or made by construction")])
+        return "\n\n".join([head, *(f"## {title}\n\n{body}" for title, body in sections.items())]) + "\n"
+
+
+def _shares(name: str, counts: Counter[str]) -> str:
+    total = counts.total()
+    return table(
+        [name, "Count", "Share"], [(key, count, f"{count / total:.1%}") for key, count in counts.most_common()]
+    )
+
+
+def _top(counts: Counter[str]) -> str:
+    return ", ".join(f"{text} ({count})" for text, count in counts.most_common(15))
+
+
+def export_data_set(path: Path, examples: Iterable[Example]) -> None:
+    with atomic_path(path) as partial:
+        if path.suffix.lower() == ".parquet":
+            write_rows(partial, Example, examples)
+            return
+        line = format_line if path.suffix.lower() == ".txt" else Example.model_dump_json
+        with partial.open("w", encoding="utf-8") as file:
+            file.writelines(line(example) + "\n" for example in examples)

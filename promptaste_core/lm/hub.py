@@ -1,0 +1,65 @@
+"""Pretrained models by name or folder."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from promptaste.files import checksum
+from promptaste.schemas.errors import PromptasteError
+
+if TYPE_CHECKING:
+    import torch
+
+# Otherwise transformers fetches and runs compiled code on a GPU, and asks the hub to convert old checkpoints.
+os.environ.setdefault("USE_HUB_KERNELS", "NO")
+os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+
+
+@cache
+def revision(name: str) -> str:
+    """What identifies a model's weights, without loading them. A cached model needs no network."""
+    if Path(name).is_dir():
+        return checksum(Path(name))
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(name, "config.json")
+        return Path(cached if isinstance(cached, str) else hf_hub_download(name, "config.json")).parent.name
+    except Exception as error:  # The hub's client raises its own, its HTTP library's and the system's errors.
+        raise _unavailable(name, error) from error
+
+
+def pretrained(auto_class: str, name: str, **options: Any) -> Any:
+    """Load `name`, at the revision that cache keys hold, with the transformers class called `auto_class`."""
+    import transformers
+    from huggingface_hub import try_to_load_from_cache
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    if not Path(name).is_dir():
+        # transformers asks the hub about optional files on every load, unless it is told that the cache will do.
+        needed = "tokenizer.json" if auto_class == "AutoTokenizer" else "model.safetensors"
+        cached = isinstance(try_to_load_from_cache(name, needed, revision=revision(name)), str)
+        options |= {"revision": revision(name), "local_files_only": cached}
+    try:
+        return getattr(transformers, auto_class).from_pretrained(name, **options)
+    except Exception as error:
+        raise _unavailable(name, error) from error
+
+
+def language_model(auto_class: str, name: str, device: "torch.device") -> Any:
+    """A model for inference. One without a trained head would write nonsense, so it is refused."""
+    import torch
+
+    model, report = pretrained(auto_class, name, dtype=torch.float32, output_loading_info=True)
+    if missing := sorted(report["missing_keys"]):
+        raise PromptasteError(f"The model {name!r} cannot be used as {auto_class}: it has no weights for {missing[0]}.")
+    return model.to(device).eval()
+
+
+def _unavailable(name: str, error: Exception) -> PromptasteError:
+    cause = str(error).strip().partition("\n")[0]
+    return PromptasteError(
+        f"Cannot load the model {name!r}. Name a Hugging Face model or a folder, and check the network. ({cause})"
+    )

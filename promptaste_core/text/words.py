@@ -1,0 +1,101 @@
+"""Raw text to words and sentences. Every offset points into the text as it was given."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from promptaste.schemas.triplets import Span
+from promptaste.text.english import is_grammatical, word_list
+
+WINDOW = 60
+"""The most words that the parser reads at once."""
+OVERLAP = 20
+LONGEST_WORD = 40
+
+_LETTER = r"(?:[^\W_]|[\u0300-\u036f\u00ad])"
+_APOSTROPHE = r"(?:['\u2019\u2018`\u00b4]|&\#0?39;|&\#x27;|&apos;|&rsquo;)"
+_NEGATION = rf"n{_APOSTROPHE}t\b"
+_TOKEN = re.compile(
+    rf"""
+    (?P<gap>\n\s*\n|\r\s*\r|</?(?:br|p|div|li|ul|ol|tr|td|h[1-6])\b[^<>]{{0,200}}>)
+    |(?P<newline>[\n\r\u2028\u2029\u2022])
+    |(?P<markup></?(?:a|b|i|u|em|strong|span|font|img|script|style)\b[^<>]{{0,200}}>|&(?:nbsp|quot|lt|gt);|\x1b\[[\d;]*m)
+    |(?P<clitic>{_NEGATION}|(?<=[\w ]){_APOSTROPHE}(?:s|re|ve|ll|d|m)\b)
+    |(?P<word>\d+(?:[.,:]\d+)+|(?:(?!{_NEGATION}){_LETTER})+(?:-{_LETTER}+)*)
+    |(?P<ampersand>&amp;)
+    |(?P<mark>(?P<first>[!-/:-@\[-`{{-~\u2013\u2014\u2018\u2019\u201c\u201d\u2026\u3002\u00a3\u20ac])(?P=first)*)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_PLAIN_MARKS = str.maketrans("\u2013\u2014\u2018\u2019\u201c\u201d\u2026\u3002", "--''\"\"..")
+_APOSTROPHES = re.compile(_APOSTROPHE, re.IGNORECASE)
+
+
+class Word(NamedTuple):
+    form: str
+    """What the models read: plain punctuation, and at most `LONGEST_WORD` characters."""
+    start: int
+    end: int
+    starts_block: bool = False
+    """It opens a paragraph, a list item or a capitalised line."""
+
+
+def split_words(text: str) -> list[Word]:
+    """Words and punctuation. Markup, emoji and control characters count as spaces."""
+    words = []
+    gap = newline = False
+    for match in _TOKEN.finditer(text):
+        kind, form = match.lastgroup, match.group()
+        if kind in ("gap", "newline", "markup"):
+            gap, newline = gap or kind == "gap", newline or kind == "newline"
+            continue
+        if kind == "clitic":
+            form = _APOSTROPHES.sub("'", form)
+        elif kind != "word":
+            form = form[0].translate(_PLAIN_MARKS)
+        # A line that goes on in lower case was only wrapped.
+        words.append(Word(form[:LONGEST_WORD], match.start(), match.end(), gap or (newline and not form.islower())))
+        gap = newline = False
+    return words
+
+
+def split_sentences(text: str) -> list[list[Word]]:
+    sentences: list[list[Word]] = []
+    for word in split_words(text):
+        if not sentences or word.starts_block or _ends(sentences[-1], word):
+            sentences.append([])
+        sentences[-1].append(word)
+    return sentences
+
+
+def _ends(sentence: list[Word], following: Word) -> bool:
+    last = sentence[-1]
+    if last.form not in ".!?" or following.form in ".!?)":
+        return False
+    if last.end - last.start > 1 and last.form == ".":  # An ellipsis often joins an aspect to its opinion.
+        return following.form[0].isupper()
+    if last.form != "." or len(sentence) == 1:
+        return True
+    before = sentence[-2].form.lower()
+    capitalised = following.form[0].isupper() and following.start > last.end
+    if before in word_list("titles") or (len(before) == 1 and before.isalpha()):
+        return capitalised and is_grammatical(following.form)  # "Dr. Li" goes on, and "Main St. The" does not.
+    return capitalised or before not in word_list("abbreviations")
+
+
+def windows(sentence: Sequence[Word]) -> Iterator[tuple[Sequence[Word], range]]:
+    """Overlapping runs of at most `WINDOW` words, each with the positions of the opinions that it answers for."""
+    for start in range(0, max(len(sentence) - OVERLAP, 1), WINDOW - OVERLAP):
+        first = OVERLAP // 2 if start else 0
+        last = WINDOW if start + WINDOW >= len(sentence) else WINDOW - OVERLAP // 2
+        yield sentence[start : start + WINDOW], range(first, last)
+
+
+def word_range(words: Sequence[Word], span: Span) -> range:
+    """The positions of the words that `span` touches."""
+    touched = [i for i, word in enumerate(words) if word.start < span.end and span.start < word.end]
+    return range(touched[0], touched[-1] + 1) if touched else range(0)
+
+
+def span_of(text: str, words: Sequence[Word], first: int, last: int) -> Span:
+    return Span.of(text, words[first].start, words[last].end)
