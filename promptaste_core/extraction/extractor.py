@@ -16,7 +16,7 @@ from promptaste.text.words import Word, split_sentences, windows
 if TYPE_CHECKING:
     import pandas as pd
 
-EXTRACTION_VERSION = 3
+EXTRACTION_VERSION = 4
 """Raise it when the same model would give other results, so that remembered ones are not reused."""
 MIN_THRESHOLD = 0.01
 TEXTS_AT_ONCE = 256
@@ -72,6 +72,8 @@ class Extractor:
                 found[text].append(decode(text, words, predictions[key], threshold, owned, self._complaint_odds))
         for text, parts in found.items():
             english = seems_english([word.form for sentence in sentences[text][:20] for word in sentence])
+            if not english:
+                parts = []
             triplets = tuple(triplet for part in parts for triplet in part.triplets)
             remarks = tuple(remark for part in parts for remark in part.remarks)
             results[text] = Result(text=text, triplets=triplets, remarks=remarks, english=english)

@@ -24,6 +24,14 @@ def is_blank(value: object) -> bool:
     return value is None or not str(value).strip()
 
 
+def cell_text(value: object) -> str:
+    return "" if value is None else str(value).strip()
+
+
+def named(pattern: str, columns: Sequence[str]) -> str | None:
+    return next((column for column in columns if re.fullmatch(pattern, _plain(column))), None)
+
+
 def find_header(rows: Sequence[Sequence[Any]], wanted: Sequence[str]) -> tuple[int, bool]:
     """The header's position under any title rows, and whether it names a text column."""
     names = {_plain(name) for name in wanted} or TEXT_NAMES

@@ -36,7 +36,9 @@ class Row(NamedTuple):
 
     @property
     def english(self) -> bool:
-        return all(result.english for result in self.results.values())
+        """False if it has text, and none of it is English."""
+        read = [result.english for result in self.results.values() if result.status == "extracted"]
+        return any(read) or not read
 
 
 @dataclass
