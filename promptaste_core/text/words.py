@@ -14,7 +14,9 @@ LONGEST_WORD = 40
 
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u00ad])"
 _APOSTROPHE = r"(?:['\u2019\u2018`\u00b4]|&\#0?39;|&\#x27;|&apos;|&rsquo;)"
-_NEGATION = rf"n{_APOSTROPHE}t\b"
+_AFTER_STEM = "|".join(rf"(?<=\b{stem}n)" for stem in sorted(word_list("negated_stems")))
+_NEGATION = rf"n(?: ?{_APOSTROPHE}t\b|(?=t\b)(?:{_AFTER_STEM})t)"
+"""The end of "wasn't", also as "wasn 't" and "wasnt"."""
 _TOKEN = re.compile(
     rf"""
     (?P<gap>\n\s*\n|\r\s*\r|</?(?:br|p|div|li|ul|ol|tr|td|h[1-6])\b[^<>]{{0,200}}>)
@@ -50,7 +52,7 @@ def split_words(text: str) -> list[Word]:
             gap, newline = gap or kind == "gap", newline or kind == "newline"
             continue
         if kind == "clitic":
-            form = _APOSTROPHES.sub("'", form)
+            form = "n't" if form[0] in "nN" else _APOSTROPHES.sub("'", form)
         elif kind != "word":
             form = form[0].translate(_PLAIN_MARKS)
         # A line that goes on in lower case was only wrapped.
