@@ -1,4 +1,8 @@
+import io
+import logging
 import os
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 import promptaste
+from promptaste.files import sha256
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples" / "hotel-reviews.csv"
@@ -16,6 +21,9 @@ GOLD = (
     "The staff was rude and the bed was awful .####[([1], [3], 'NEG'), ([6], [8], 'NEG')]\n"
     "Excellent breakfast !####[([1], [0], 'POS')]\n"
 )
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+SLOW_FIXTURES = {"built", "service"}
+"""A test that uses one of these, however indirectly, is marked slow."""
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -32,6 +40,39 @@ def run(*arguments, home=None, ok=True, env=None, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert (done.returncode == 0) == ok, done.stderr
     return done
+
+
+def cli(*arguments, home=None, ok=True, env=None, input=""):
+    """As `run`, but in this process, which saves the start-up. Not for commands that serve or start Prefect."""
+    from promptaste.deployments.cli import main
+
+    stdout, stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    stdin = io.TextIOWrapper(io.BytesIO(input.encode() if isinstance(input, str) else input), "utf-8")
+    logger, on_terminate = logging.getLogger("promptaste"), signal.getsignal(signal.SIGTERM)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
+        for name, value in (({"PROMPTASTE_HOME": home} if home else {}) | (env or {})).items():
+            patch.setenv(name, str(value))
+        for name, value in {"stdin": stdin, "stdout": stdout, "stderr": stderr}.items():
+            patch.setattr(sys, name, value)
+        patch.setattr(sys, "argv", ["promptaste", *map(str, arguments)])
+        for name in ("handlers", "propagate"):
+            patch.setattr(logger, name, getattr(logger, name))
+        main()
+    signal.signal(signal.SIGTERM, on_terminate)
+    code = stop.value.code or 0
+    if isinstance(code, str):  # Python prints such a message as it exits.
+        print(code, file=stderr)
+        code = 1
+    done = subprocess.CompletedProcess(arguments, code, *(s.buffer.getvalue().decode() for s in (stdout, stderr)))
+    assert (done.returncode == 0) == ok, done.stderr
+    return done
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 def stage_states(done):
@@ -65,8 +106,31 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def model(built):
+def built_model(built):
     return built / "model"
+
+
+@pytest.fixture(scope="session")
+def topic_encoder(request):
+    """The real sentence encoder. Its export is kept between runs, until the code that exports it changes."""
+    code = sha256(ROOT / "promptaste_core" / "packaging" / "export.py")[:12]
+    folder = request.config.cache.mkdir("topic-encoder") / code
+    if not folder.exists():
+        from promptaste.packaging.export import export_sentence_encoder
+
+        shutil.rmtree(folder.parent)
+        (partial := folder.with_suffix(".partial")).mkdir(parents=True)
+        export_sentence_encoder(MINILM, partial / "topics.onnx", partial / "topics-tokenizer.json")
+        partial.rename(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(topic_encoder, tmp_path_factory):
+    """A model folder that needs no build, and whose results are known: see stand_in.py."""
+    from stand_in import write_model
+
+    return write_model(tmp_path_factory.mktemp("stand-in") / "model", topic_encoder)
 
 
 @pytest.fixture(scope="session")

@@ -1,24 +1,19 @@
 from collections import Counter
 
 import pytest
-from test_kernels import labels
+from labelled import labels, triplet
 
 from promptaste.labelling.annotator import Annotator
 from promptaste.labelling.judge import Judge
 from promptaste.labelling.relabelling import relabel
 from promptaste.labelling.verification import verify_contexts, verify_opinions
 from promptaste.schemas.lexicon import Opinion
-from promptaste.schemas.triplets import Example, Span, Triplet
+from promptaste.schemas.triplets import Example
 
 
 @pytest.fixture(scope="module")
 def judge(masked_lm):
     return Judge(masked_lm, ["room", "staff", "food"])
-
-
-def triplet(text, aspect, opinion, polarity, score=1.0):
-    spans = (Span.of(text, text.index(part), text.index(part) + len(part)) for part in (aspect, opinion))
-    return Triplet(aspect=next(spans), opinion=next(spans), polarity=polarity, score=score)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from conftest import EXAMPLES, GOLD, ROOT, run, stage_states
 
+import promptaste
 from promptaste.evaluation.gold import read_gold
 from promptaste.store.versions import Versions
 
@@ -27,7 +28,7 @@ def completed(done):
     return {stage for stage, state in stage_states(done).items() if state == "Completed"}
 
 
-def test_a_build_shows_its_data_its_scores_and_its_model(built, extractor):
+def test_a_build_shows_its_data_its_scores_and_its_model(built, built_model):
     output = (built / "output.txt").read_text()
     assert all(part in output for part in ("Top aspects:", "Precision", str(built / "model")))
     assert "No human labels were used" in (built / "model" / "README.md").read_text()
@@ -35,7 +36,7 @@ def test_a_build_shows_its_data_its_scores_and_its_model(built, extractor):
     card = (built / "home" / "domains" / "hotel" / "1" / "data-card.md").read_text()
     stages = "prefix-filling", "kernel-filling", "opinion-free", "drafting", "substitution"
     assert all(f"| {stage} |" in card for stage in stages)
-    (result,) = extractor.extract(["The room was great. The staff was rude."])
+    (result,) = promptaste.load(built_model).extract(["The room was great. The staff was rude."])
     assert [(t.aspect.text, t.polarity) for t in result.triplets] == [("room", "POS"), ("staff", "NEG")]
 
 
@@ -115,6 +116,7 @@ def test_bad_input_gets_one_message_before_any_work(tmp_path, home, arguments, m
     assert not (home / "artifacts").exists()
 
 
+@pytest.mark.slow
 def test_the_wheel_builds_and_extracts_beside_the_user_s_own_modules(tmp_path):
     source = shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "demo", "*.egg-info")

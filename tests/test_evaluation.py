@@ -5,9 +5,8 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
-from conftest import EXAMPLES, GOLD, run
-from test_annotator import triplet
-from test_kernels import labels
+from conftest import EXAMPLES, GOLD, cli
+from labelled import labels, triplet
 
 from promptaste.evaluation import gold
 from promptaste.evaluation.scores import evaluate
@@ -99,23 +98,23 @@ def test_the_checksums_are_those_of_the_public_files(shared_data):
 
 def test_a_corrected_label_studio_sample_is_gold(model, tmp_path):
     path = tmp_path / "tasks.json"
-    run("sample", model, EXAMPLES, "--out", path, "--size", 36)
+    cli("sample", model, EXAMPLES, "--out", path, "--size", 36)
     tasks = json.loads(path.read_text())
     assert len(tasks) == 36
     assert any(not task["predictions"][0]["result"] for task in tasks)
     assert '<Label value="NEG"' in path.with_suffix(".xml").read_text()
-    assert "no submitted annotation" in run("evaluate", model, path, ok=False).stderr
+    assert "no submitted annotation" in cli("evaluate", model, path, ok=False).stderr
 
     for task in tasks:
         task["annotations"] = [{"result": task["predictions"][0]["result"]}]
     region = next(r for task in tasks for r in task["annotations"][0]["result"] if r.get("id", "").startswith("POS"))
     path.write_text(json.dumps(tasks))
-    assert json.loads(run("evaluate", model, path, "--json").stdout)[0]["scores"]["triplet"]["f1"] == 100
+    assert json.loads(cli("evaluate", model, path, "--json").stdout)[0]["scores"]["triplet"]["f1"] == 100
     region["value"]["labels"] = ["NEG"]
     path.write_text(json.dumps(tasks))
-    scores = json.loads(run("evaluate", model, path, "--json").stdout)[0]["scores"]
+    scores = json.loads(cli("evaluate", model, path, "--json").stdout)[0]["scores"]
     assert scores["triplet"]["f1"] < scores["pair"]["f1"] == 100
-    assert "holds annotations" in run("sample", model, EXAMPLES, "--out", path, ok=False).stderr
+    assert "holds annotations" in cli("sample", model, EXAMPLES, "--out", path, ok=False).stderr
 
 
 def test_label_studio_regions_as_people_draw_them():

@@ -10,7 +10,7 @@ import pytest
 import spacy
 from hypothesis import given
 from hypothesis import strategies as st
-from test_kernels import labels
+from labelled import labels
 
 import promptaste
 from promptaste.schemas.errors import PromptasteError
@@ -36,7 +36,7 @@ ANY_TEXT = st.lists(st.sampled_from(PIECES) | st.text(st.characters(), max_size=
 
 def assert_offsets(result, text):
     assert result.text == text
-    for span in (span for t in result.triplets for span in (t.aspect, t.opinion)):
+    for span in (*(t.aspect for t in result.triplets), *(f.opinion for f in result.findings)):
         assert span.text == text[span.start : span.end] == span.text.strip() != ""
 
 
@@ -52,7 +52,7 @@ def test_offsets_hold_and_no_text_affects_another(extractor, texts):
 def test_awkward_reviews_keep_their_offsets(extractor, shared_data):
     texts = [json.loads(line)["text"] for line in (shared_data / "awkward-reviews.jsonl").read_text().splitlines()]
     results = extractor.extract(texts)
-    assert sum(len(result.triplets) for result in results) > 15
+    assert sum(len(result.findings) for result in results) > 15
     for text, result in zip(texts, results, strict=True):
         assert_offsets(result, text)
 

@@ -3,33 +3,13 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from labelled import DEFAULT, filler, labels
 
-from promptaste.grammar.filling import KernelFiller, fill_sentences
-from promptaste.grammar.lexicon import Lexicon
+from promptaste.grammar.filling import fill_sentences
 from promptaste.grammar.sets import with_sets
 from promptaste.recipes import BUILT_IN, load_recipe, vary
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.lexicon import Aspect, Opinion
-from promptaste.schemas.triplets import POLARITIES, Example
-
-WORDS = {"POS": "shiny", "NEG": "icky", "NEU": "middling"}
-DEFAULT = with_sets(load_recipe("default").kernels)
-
-
-def filler(settings=DEFAULT, aspects=("lid", "hinges"), seed=0):
-    lexicon = Lexicon(
-        [Aspect(text=text, polarity=polarity, probability=0.5) for text in aspects for polarity in POLARITIES],
-        [
-            Opinion(text=word, aspect=aspects[0], polarity=polarity, slot=slot, score=0)
-            for polarity, word in WORDS.items()
-            for slot in ("predicate", "attribute", "verb")
-        ],
-    )
-    return KernelFiller(settings, lexicon, "box {of} <tricks>", seed)
-
-
-def labels(example):
-    return [(t.aspect.text, t.opinion.text, t.polarity) for t in example.triplets]
+from promptaste.schemas.triplets import Example
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def loaded_by(code):
 
 
 def test_model_code_needs_neither_prefect_nor_spacy():
-    modules = "parser.training", "parser.packaging", "prompting.opinions", "prompting.context", "prompting.drafting"
+    modules = "parser.training", "packaging.package", "prompting.opinions", "prompting.context", "writing.drafting"
     assert not {"prefect", "spacy"} & loaded_by("\n".join(f"import promptaste.{name}" for name in modules))
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from test_kernels import filler
+from labelled import filler
 from transformers import AutoTokenizer, BertConfig, BertModel
 
 from promptaste import progress

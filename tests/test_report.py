@@ -5,7 +5,7 @@ from datetime import date
 from functools import partial
 
 import pytest
-from conftest import run
+from conftest import cli
 from playwright.sync_api import sync_playwright
 
 from promptaste.report.dates import parse_dates, periods
@@ -27,7 +27,7 @@ REVIEWS = f"""id,date,hotel,review
 @pytest.fixture
 def make_report(model, tmp_path):
     (tmp_path / "in.csv").write_text(REVIEWS)
-    return partial(run, "report", model, tmp_path / "in.csv", "--by", "Hotel", "--out", tmp_path / "report.html")
+    return partial(cli, "report", model, tmp_path / "in.csv", "--by", "Hotel", "--out", tmp_path / "report.html")
 
 
 def table(folder, name, *columns):

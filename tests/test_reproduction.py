@@ -69,6 +69,7 @@ def test_gold_statistics_agree_with_the_paper(shared_data):
         assert gold_statistics(gold) == pytest.approx(published, rel=0.08)
 
 
+@pytest.mark.slow
 def test_reproduce_writes_every_file_and_publishes_no_version(tmp_path, home):
     (tmp_path / "tiny.toml").write_text(RECIPE)
     command = "reproduce", "--recipe", "tiny.toml", "--gold-dir", "gold", "--out", "out"

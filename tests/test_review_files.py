@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pandas as pd
 import pytest
-from conftest import EXAMPLES, run
+from conftest import EXAMPLES, cli
 from openpyxl import Workbook
 
 from promptaste import progress
@@ -113,7 +113,7 @@ def test_one_line_per_row_and_every_row_accounted_for(model, tmp_path):
     source = tmp_path / "in.csv"
     source.write_text(delimited([["id", "status", "liked", "disliked"], *rows]))
     columns = ["--text-column", "liked", "--text-column", "disliked"]
-    done = run("extract", model, source, *columns, "--out", tmp_path / "out.jsonl")
+    done = cli("extract", model, source, *columns, "--out", tmp_path / "out.jsonl")
     lines = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert [(line["id"], line["status"], [t["text_column"] for t in line["triplets"]]) for line in lines] == [
         ("01", "extracted", ["liked"]),
@@ -125,9 +125,9 @@ def test_one_line_per_row_and_every_row_accounted_for(model, tmp_path):
     ]
     assert lines[0]["input_status"] == "ok"
     assert "6 rows read = 2 extracted + 2 empty + 2 skipped" in done.stderr
-    piped = run("extract", model, "-", "--stdin-format", "csv", *columns, input=source.read_text())
+    piped = cli("extract", model, "-", "--stdin-format", "csv", *columns, input=source.read_text())
     assert piped.stdout == (tmp_path / "out.jsonl").read_text()
-    assert "it is the input" in run("extract", model, source, *columns, "--out", source, ok=False).stderr
+    assert "it is the input" in cli("extract", model, source, *columns, "--out", source, ok=False).stderr
 
 
 def test_tables_have_a_row_per_triplet_and_run_no_formula(extractor, tmp_path):
@@ -172,8 +172,9 @@ def test_only_new_rows_are_computed_after_a_stop_or_a_longer_export(extractor, t
     assert out.read_text() == remembered
 
 
+@pytest.mark.slow
 def test_the_flow_writes_what_the_command_does(model, tmp_path):
     from promptaste import flows
 
     assert [flows.extract(model, EXAMPLES, tmp_path / "flow.jsonl").computed for _ in range(2)] == [36, 0]
-    assert (tmp_path / "flow.jsonl").read_text() == run("extract", model, EXAMPLES, home=tmp_path / "other").stdout
+    assert (tmp_path / "flow.jsonl").read_text() == cli("extract", model, EXAMPLES, home=tmp_path / "other").stdout

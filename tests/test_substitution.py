@@ -3,8 +3,7 @@ from collections import Counter
 
 from hypothesis import given
 from hypothesis import strategies as st
-from test_annotator import triplet
-from test_kernels import WORDS, filler, labels
+from labelled import WORDS, filler, labels, triplet
 
 from promptaste.grammar.substitution import substitute
 from promptaste.schemas.triplets import OPPOSITE, Example, Span
