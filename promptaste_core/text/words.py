@@ -15,7 +15,7 @@ LONGEST_WORD = 40
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u00ad])"
 _APOSTROPHE = r"(?:['\u2019\u2018`\u00b4]|&\#0?39;|&\#x27;|&apos;|&rsquo;)"
 _AFTER_STEM = "|".join(rf"(?<=\b{stem}n)" for stem in sorted(word_list("negated_stems")))
-_NEGATION = rf"n(?: ?{_APOSTROPHE}t\b|(?=t\b)(?:{_AFTER_STEM})t)"
+_NEGATION = rf"n(?:[ ]?{_APOSTROPHE}t\b|(?=t\b)(?:{_AFTER_STEM})t)"
 """The end of "wasn't", also as "wasn 't" and "wasnt"."""
 _TOKEN = re.compile(
     rf"""
