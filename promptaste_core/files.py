@@ -3,11 +3,14 @@
 import hashlib
 import math
 import os
+import stat
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from promptaste.schemas.errors import PromptasteError
 
@@ -29,17 +32,65 @@ def checksum(path: Path) -> str:
 
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """A temporary path that becomes `path` if the block ends without an error."""
+def atomic_path(path: Path, private: bool = False) -> Iterator[Path]:
+    """A temporary path that becomes `path` if the block ends without an error.
+
+    As with writing in place, a link is followed and a file keeps its permissions. A new `private` file is its owner's
+    alone.
+    """
+    path = Path(os.path.realpath(path))
+    if path.exists() and not path.is_file():
+        raise PromptasteError(f"Cannot write {path}: it is no ordinary file.")
     path.parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(path)
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
-        yield partial
-        with partial.open("rb+") as file:
-            os.fsync(file.fileno())
-        partial.replace(path)
+        with FileLock(partial.with_suffix(".lock")):
+            partial.touch(0o600 if private or path.exists() else 0o666, exist_ok=False)
+            yield partial
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            if path.exists():
+                _copy_permissions(path, partial)
+            partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        _remove_partial(partial)
+
+
+def _copy_permissions(source: Path, target: Path) -> None:
+    old = source.stat()
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # Only root can give a file away, and only a member can choose its group.
+            os.chown(target, -1, old.st_gid)
+            os.chown(target, old.st_uid, -1)
+    mode = stat.S_IMODE(old.st_mode)
+    if target.stat().st_gid != old.st_gid:
+        mode &= ~stat.S_IRWXG
+    with suppress(PermissionError):  # Some file systems have no modes.
+        target.chmod(mode)
+
+
+def _remove_abandoned(path: Path) -> None:
+    """Clear what killed writers left beside `path`. Other programs name files alike, but keep no lock with them."""
+    for partial in path.parent.glob(f".*.{'[0-9a-f]' * 8}.partial"):
+        lock = partial.with_suffix(".lock")
+        with suppress(OSError):  # It may be another user's.
+            if (lock.exists() or partial.name.startswith(f".{path.name}.")) and not is_locked(lock):
+                _remove_partial(partial)
+
+
+def _remove_partial(partial: Path) -> None:
+    partial.unlink(missing_ok=True)
+    partial.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def is_locked(path: Path) -> bool:
+    """Whether a live process holds the lock file."""
+    try:
+        with FileLock(path, blocking=False):
+            return False
+    except Timeout:
+        return True
 
 
 def write_text(path: Path, text: str) -> None:

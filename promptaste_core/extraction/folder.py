@@ -50,7 +50,7 @@ def open_model(folder: Path, threshold: float | None = None, device: str = "cpu"
 
 def check_destination(folder: Path) -> None:
     """A model may replace a model, and nothing else."""
-    occupied = any(path.suffix != ".partial" for path in folder.glob("*"))
+    occupied = any(path.suffix not in (".partial", ".lock") for path in folder.glob("*"))
     if folder.is_file() or (occupied and not (folder / MODEL_FILE).exists()):
         raise PromptasteError(f"{folder} exists and is no model folder. Name a new or empty folder.")
 
