@@ -1,6 +1,7 @@
 """What a text is before any model reads it: empty, too long, or in another language."""
 
 import re
+import threading
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,7 @@ MAX_CHARACTERS = 100_000
 _PLACEHOLDER = re.compile(
     r"\W*(?:no (?:negative|positive|comments?)|n/?a|nan|nil|null|none|nothing)?\W*+", re.IGNORECASE
 )
+_LOADING = threading.Lock()
 _LANGUAGE_SAMPLE = 400
 _ENGLISH_MARGIN = 12.0
 """In nats. Short English texts often score a little better in some other language."""
@@ -30,6 +32,8 @@ def screen(text: str) -> Result | None:
 def _identifier() -> Any:
     from py3langid import langid
 
+    with _LOADING:  # Otherwise each thread that arrives during the first call loads a copy of the model.
+        langid.classify("")
     return langid
 
 
