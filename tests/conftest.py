@@ -27,7 +27,9 @@ SLOW_FIXTURES = {"built", "service"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
-for name in [name for name in os.environ if name.startswith(("PREFECT_", "PROMPTASTE_"))]:
+for name in [
+    name for name in os.environ if name.startswith(("PREFECT_", "PROMPTASTE_", "USE_HUB_", "DISABLE_SAFETENSORS"))
+]:
     del os.environ[name]
 
 
@@ -145,3 +147,19 @@ def masked_lm():
     from promptaste.lm.masked import MaskedLM
 
     return MaskedLM("distilbert/distilroberta-base", torch.device("cpu"))
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A folder with a small random BERT."""
+    import torch
+    from transformers import BertConfig, BertModel
+
+    from promptaste.lm import hub
+
+    folder = tmp_path_factory.mktemp("encoder")
+    torch.manual_seed(0)
+    config = BertConfig(hidden_size=32, num_hidden_layers=2, num_attention_heads=2, intermediate_size=32)
+    BertModel(config).save_pretrained(folder)
+    hub.pretrained("AutoTokenizer", MINILM).save_pretrained(folder)
+    return folder

@@ -11,10 +11,9 @@ import torch
 from tokenizers import Tokenizer, models, processors
 
 from promptaste.files import sha256
-from promptaste.graph.inputs import Inputs, Vocabulary
-from promptaste.schemas.graph import ANCHORS, Label
+from promptaste.graph.inputs import Vocabulary
 from promptaste.schemas.model import MODEL_FILE, ModelInfo
-from promptaste.schemas.triplets import OPPOSITE, POLARITIES
+from promptaste.schemas.triplets import OPPOSITE
 
 # Two in a row, such as "battery life", are one aspect.
 ASPECTS = """
@@ -35,6 +34,10 @@ OPINIONS = {
 NEGATORS = "not n't never"
 REACH = 8
 THRESHOLD = 0.5
+# Stored models have these names and orders, so they are written out and not taken from the package.
+INPUTS = ["tokens", "owners", "words"]
+POLARITIES = ["POS", "NEG", "NEU"]
+ANCHORS = len(POLARITIES)
 
 
 class Lexicon(torch.nn.Module):
@@ -69,14 +72,14 @@ class Lexicon(torch.nn.Module):
         left = previous * (is_aspect[:, None] * is_aspect + ((strength > 0) * after_negator)[:, None])
 
         pad = torch.nn.functional.pad
-        edges = {
-            Label.POLARITY: pad(torch.cat([polarity.T, 0 * ahead]), (ANCHORS, 0)),
-            Label.VIEW_ON: pad(view_on, (ANCHORS, 0, ANCHORS, 0)),
-            Label.LEFT: pad(left, (ANCHORS, 0, ANCHORS, 0)),
-            Label.RIGHT: pad(0 * ahead, (ANCHORS, 0, ANCHORS, 0)),
-        }
+        edges = [
+            pad(torch.cat([polarity.T, 0 * ahead]), (ANCHORS, 0)),
+            pad(view_on, (ANCHORS, 0, ANCHORS, 0)),
+            pad(left, (ANCHORS, 0, ANCHORS, 0)),
+            pad(0 * ahead, (ANCHORS, 0, ANCHORS, 0)),  # No span goes on to the right.
+        ]
         keeps_the_inputs = 0 * (tokens + owners).sum()  # The tracer drops an input that nothing reads.
-        return torch.stack([edges[label] for label in Label])[None] + keeps_the_inputs
+        return torch.stack(edges)[None] + keeps_the_inputs
 
 
 def write_model(folder, topic_encoder):
@@ -92,8 +95,8 @@ def write_model(folder, topic_encoder):
             lexicon,
             tuple(map(torch.from_numpy, vocabulary.inputs([["The", "room", "was", "not", "clean"]]))),
             folder / "model.onnx",
-            input_names=list(Inputs._fields),
-            dynamic_axes={name: {1: name} for name in Inputs._fields},
+            input_names=INPUTS,
+            dynamic_axes={name: {1: name} for name in INPUTS},
             dynamo=False,
         )
     files = {path.name: sha256(path) for path in sorted(folder.iterdir())}

@@ -98,6 +98,7 @@ def test_labels_fine_tune_the_model_and_its_card_says_so(store, tmp_path):
     assert "Labels were used: it was fine-tuned on 3 texts" in (tmp_path / "tuned" / "README.md").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

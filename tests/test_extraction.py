@@ -63,6 +63,8 @@ def test_awkward_reviews_keep_their_offsets(extractor, shared_data):
         ("It wasn\u2019t clean &amp; I\u2019m off!!!", ["It was n't clean & I 'm off !"]),
         ("Nice.<br /><b>Bad</b> wi-fi\U0001f922here.Bye", ["Nice .", "Bad wi-fi here .", "Bye"]),
         ("Dr. Li paid $3.50... too much", ["Dr . Li paid $ 3.50 . too much"]),
+        ("Breakfast took 20 min. The coffee was cold.", ["Breakfast took 20 min .", "The coffee was cold ."]),
+        ("It is a 5 min. walk to Main St. The bar shut.", ["It is a 5 min . walk to Main St .", "The bar shut ."]),
         ("the bed was\nsoft\nCold pool\n\nrude staff", ["the bed was soft", "Cold pool", "rude staff"]),
     ],
 )

@@ -10,7 +10,7 @@ from promptaste.graph.annotation import annotate_graphs, to_graph
 from promptaste.graph.decoding import decode
 from promptaste.matching import match
 from promptaste.schemas.graph import ANCHORS, Label
-from promptaste.schemas.triplets import POLARITIES, Example, Span, Triplet
+from promptaste.schemas.triplets import POLARITIES, Example, Remark, Span, Triplet
 from promptaste.text.words import span_of, split_words
 
 
@@ -19,7 +19,7 @@ def decoded(graph):
     probabilities = np.zeros((len(Label), size, size))
     for edge in graph.edges:
         probabilities[edge.label, edge.head, edge.dependent] = 1
-    return decode(graph.example.text, split_words(graph.example.text), probabilities, 0.5).triplets
+    return decode(graph.example.text, split_words(graph.example.text), probabilities, 0.5)
 
 
 @given(st.lists(st.integers(1, 4), min_size=2, max_size=8), st.randoms(use_true_random=False))
@@ -32,8 +32,10 @@ def test_disjoint_spans_survive_the_round_trip(lengths, rng):
     triplets = {
         Triplet(aspect=a, opinion=o, polarity=p) for a in aspects for o, p in opinions.items() if rng.random() < 0.6
     }
-    graph = to_graph(Example(text=text, triplets=triplets), words, [rng.randrange(3) for _ in words], Counter())
-    assert set(decoded(graph)) == triplets
+    remarks = {Remark(opinion=o, polarity=p) for o, p in opinions.items() if o not in {t.opinion for t in triplets}}
+    example = Example(text=text, triplets=triplets, remarks=remarks)
+    found = decoded(to_graph(example, words, [rng.randrange(3) for _ in words], Counter()))
+    assert (set(found.triplets), set(found.remarks)) == (triplets, remarks)
 
 
 def test_edges_join_the_syntactic_heads():
@@ -62,9 +64,9 @@ def test_without_a_parse_edges_join_the_last_words():
     }
 
 
-@pytest.mark.parametrize("pipeline", ["en_core_web_sm", None])
+@pytest.mark.parametrize("pipeline", [pytest.param("en_core_web_sm", marks=pytest.mark.slow), ""])
 def test_the_encoding_keeps_the_gold_training_triplets(shared_data, pipeline):
     gold = [example for path in sorted(shared_data.glob("aste-v2/*/train_triplets.txt")) for example in read_gold(path)]
-    score = match(gold, [decoded(graph) for graph in annotate_graphs(gold, pipeline, Counter())])
+    score = match(gold, [decoded(graph).triplets for graph in annotate_graphs(gold, pipeline, Counter())])
     assert score.gold > 6000
     assert score.recall >= 98.5

@@ -7,7 +7,7 @@ from labelled import DEFAULT, filler, labels
 
 from promptaste.grammar.filling import fill_sentences
 from promptaste.grammar.sets import with_sets
-from promptaste.recipes import BUILT_IN, load_recipe, vary
+from promptaste.recipes import load_recipe
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.triplets import Example
 
@@ -71,11 +71,3 @@ def test_a_wrong_recipe_gets_one_clear_message(tmp_path, content, message):
     (tmp_path / "mine.toml").write_text(content)
     with pytest.raises(PromptasteError, match=message):
         load_recipe(tmp_path / "mine.toml")
-
-
-@pytest.mark.parametrize("name", BUILT_IN)
-def test_the_ablations_are_switches_of_every_recipe(name):
-    recipe = vary(
-        load_recipe(name), prompting={"domain_prefix": ""}, opinions={"contrast": 0}, context={"postfix": True}
-    )
-    assert (recipe.prompting.domain_prefix, recipe.opinions.contrast, recipe.context.postfix) == ("", 0, True)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import torch
 from labelled import filler
-from transformers import AutoTokenizer, BertConfig, BertModel
 
 from promptaste import progress
 from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime
@@ -24,17 +23,13 @@ SENTENCES = [["Good", "lid", "."], ["The", "unpronounceable", "hinges", "are", "
 
 
 @pytest.fixture(scope="module")
-def settings(tmp_path_factory):
+def settings(tiny_encoder, tmp_path_factory):
     """Every part of the paper's parser, around a small random encoder."""
-    folder = tmp_path_factory.mktemp("encoder")
-    BertModel(
-        BertConfig(hidden_size=32, num_hidden_layers=2, num_attention_heads=2, intermediate_size=32)
-    ).save_pretrained(folder)
-    AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(folder)
+    folder = tmp_path_factory.mktemp("glove")
     (folder / "glove.txt").write_text('the 0.1 0.2\n" 0.3 0.4\nnan 0.5 0.6\nlid 0.7 0.8\n')
     sizes = dict.fromkeys(("projection", "lstm_size", "edge_size", "label_size", "second_order_size"), 16)
     return load_recipe("paper").parser.model_copy(
-        update={"encoder": str(folder), "glove": str(folder / "glove.txt"), **sizes}
+        update={"encoder": str(tiny_encoder), "glove": str(folder / "glove.txt"), **sizes}
     )
 
 

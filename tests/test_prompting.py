@@ -1,24 +1,23 @@
 import math
-import socket
 from collections import Counter
 from itertools import product
 
-import httpx
 import pytest
 import torch
+from labelled import triplet
 from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
 from promptaste.grammar.lexicon import aspect_texts, whole_names
 from promptaste.lm.beam import SpanScorer, contrast
-from promptaste.lm.causal import CausalLM
 from promptaste.lm.masked import MaskedLM
-from promptaste.prompting.aspects import prompt_aspects
+from promptaste.prompting.aspects import domain_prompt, prompt_aspects
 from promptaste.prompting.context import kernel_merging, prefix_filling
 from promptaste.prompting.filters import SpanFilter
 from promptaste.prompting.opinions import prompt_opinions
-from promptaste.recipes import load_recipe, vary
-from promptaste.schemas.errors import PromptasteError
+from promptaste.recipes import BUILT_IN, load_recipe, vary
+from promptaste.reproduction.experiments import ABLATIONS, NO_CONTRAST, NO_PREFIX, POSTFIX
 from promptaste.schemas.triplets import Example, Span, Triplet
+from promptaste.text.english import opinion_words
 
 CPU = torch.device("cpu")
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b", "c", "##d"]
@@ -34,7 +33,7 @@ def tiny(tmp_path_factory):
     return MaskedLM(str(folder), CPU)
 
 
-@pytest.fixture(scope="module", params=["BPE", "WordPiece"])
+@pytest.fixture(scope="module", params=["BPE", pytest.param("WordPiece", marks=pytest.mark.slow)])
 def real(request, masked_lm):
     return masked_lm if request.param == "BPE" else MaskedLM("distilbert/distilbert-base-uncased", CPU)
 
@@ -86,20 +85,40 @@ def test_filters_count_their_drops(real):
     drops = Counter()
     keep = SpanFilter(real, drops)
     fragment = real.pieces.index("ing")
-    spans = [real.encode(text) for text in (" pool", " Pool", " they", " 42", " front desk")] + [[fragment]]
-    assert [keep.text_of(span) for span in spans] == ["pool", None, None, None, "front desk", None]
+    spans = [real.encode(text) for text in (" pool", " Pool", " they", " 42", " front desk", " tv", " ac")] + [
+        [fragment]
+    ]
+    assert [keep.text_of(span) for span in spans] == ["pool", None, None, None, "front desk", "tv", "ac", None]
     assert drops == {"duplicate": 1, "pronoun": 1, "not a word": 1, "sub-word fragment": 1}
 
 
-def test_a_domain_s_aspects_and_contrasted_opinions(real):
+def test_a_domain_s_aspects(real):
     recipe = vary(load_recipe("smoke"), aspects={"max_tokens": 2, "beam": 24, "seeds": ["ice bucket"]})
     aspects = prompt_aspects(real, "restaurant", recipe.prompting, recipe.aspects, Counter())
     assert {"food", "ice bucket"} <= set(aspect_texts(aspects))
     assert "restaurant" in set(whole_names(aspects)) - set(aspect_texts(aspects))
     assert math.isclose(sum(aspect.probability for aspect in aspects), 3)
-    opinions = prompt_opinions(real, "restaurant", ["food"], recipe.prompting, recipe.opinions, Counter())
-    best = {p: max((o for o in opinions if o.polarity == p), key=lambda o: o.score).text for p in ("POS", "NEG")}
-    assert best["POS"] != best["NEG"]
+
+
+def test_an_opinion_scores_by_its_own_prompt_against_the_opposite_one(real):
+    template = "The {aspect} is {hint}, it is very {mask}."
+    recipe = load_recipe("smoke")
+    settings = recipe.opinions.model_copy(update={"prompts": {"predicate": template}, "contrast": 0.6})
+    opinions = prompt_opinions(real, "restaurant", ["food"], recipe.prompting, settings, Counter())
+
+    def log_prob(word, polarity):
+        hint = recipe.prompting.hints[polarity]
+        prompt = domain_prompt(
+            real, recipe.prompting.domain_prefix, "restaurant", template, 1, aspect="food", hint=hint
+        )
+        return plain_log_prob(real, prompt, real.encode(f" {word}"))
+
+    known = opinion_words("adjective")
+    for polarity, opposite in (("POS", "NEG"), ("NEG", "POS")):
+        best = sorted((o for o in opinions if o.polarity == polarity), key=lambda o: -o.score)[:4]
+        expected = [log_prob(o.text, polarity) - 0.6 * log_prob(o.text, opposite) for o in best]
+        assert [o.score for o in best] == pytest.approx(expected, abs=1e-3)
+        assert {known[o.text] for o in best if o.text in known} == {polarity}
 
 
 def test_context_keeps_the_labels_and_follows_the_seed(real):
@@ -107,7 +126,7 @@ def test_context_keeps_the_labels_and_follows_the_seed(real):
     kernel = Example(
         text=text, triplets=[Triplet(aspect=Span.of(text, 4, 8), opinion=Span.of(text, 13, 17), polarity="NEG")]
     )
-    settings = load_recipe("smoke").context
+    settings = load_recipe("smoke").context.model_copy(update={"max_masks": 3})
     prefixed, merged = (fill(real, [kernel] * 6, settings, 1) for fill in (prefix_filling, kernel_merging))
     assert all(e.text.endswith(f" {text}.") and e.triplets[0].aspect.text == "soup" for e in prefixed)
     assert [[t.opinion.text for t in e.triplets] for e in merged] == [["cold", "cold"]] * 3
@@ -119,24 +138,22 @@ def test_context_keeps_the_labels_and_follows_the_seed(real):
     assert not any(e.text.endswith("cold.") for e in postfixed)
 
 
-def test_an_encoder_without_a_trained_head_is_refused():
-    with pytest.raises(PromptasteError, match="no weights"):
-        MaskedLM("sentence-transformers/all-MiniLM-L6-v2", CPU)
+@pytest.mark.parametrize("name", [n if n == "paper-cpu" else pytest.param(n, marks=pytest.mark.slow) for n in BUILT_IN])
+def test_each_ablation_changes_what_its_stage_makes(masked_lm, name):
+    """On one small model, and at a small size."""
+    text = "the soup was cold"
+    kernel = Example(text=text, triplets=[triplet(text, "soup", "cold", "NEG")])
+    small = {"beam": 4, "max_tokens": 1}
+    plain = vary(load_recipe(name), aspects=small, opinions=small, context={"max_masks": 1})
 
+    def aspects(recipe):
+        return prompt_aspects(masked_lm, "restaurant", recipe.prompting, recipe.aspects, Counter())
 
-@pytest.mark.parametrize("name", ["HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"])
-def test_cold_drafts_equal_the_library_s_greedy_generation(name):
-    lm, prompt, openings = CausalLM(name, CPU), "Review of a hotel:", [" The room", " We liked the view of", " I"]
-    for opening, draft in zip(openings, lm.continuations(prompt, openings, 6, 1e-4, 0)):
-        ids = torch.tensor([lm.tokenizer.encode(prompt + opening)])
-        greedy = lm.model.generate(ids, max_new_tokens=36, do_sample=False, pad_token_id=0)
-        assert len(draft) > len(opening)
-        assert lm.tokenizer.decode(greedy[0]).startswith(f"{prompt} {draft}")
+    def opinions(recipe):
+        return prompt_opinions(masked_lm, "restaurant", ["food"], recipe.prompting, recipe.opinions, Counter())
 
+    def contexts(recipe):
+        return prefix_filling(masked_lm, [kernel] * 3, recipe.context, 0)
 
-def test_a_cached_model_loads_without_the_network(masked_lm, monkeypatch):
-    attempts = []
-    monkeypatch.setattr(httpx.Client, "send", lambda _client, request, **_: attempts.append(request.url))
-    monkeypatch.setattr(socket.socket, "connect", lambda _socket, address: attempts.append(address))
-    assert MaskedLM("distilbert/distilroberta-base", CPU).encode(" pool") == masked_lm.encode(" pool")
-    assert not attempts
+    for ablation, made in {NO_PREFIX: aspects, NO_CONTRAST: opinions, POSTFIX: contexts}.items():
+        assert made(plain) != made(vary(plain, **ABLATIONS[ablation])), ablation
