@@ -62,13 +62,18 @@ def versions(
     """List the versions of each domain, with their scores and the gate's decisions."""
     from promptaste.schemas.errors import PromptasteError
     from promptaste.store.artifacts import lineage
-    from promptaste.store.versions import Versions, built_domains
+    from promptaste.store.versions import DamagedPointerError, Versions, built_domains
 
     if domain and not Versions(domain).all():
         raise PromptasteError(f"{domain!r} has not been built (built: {', '.join(built_domains()) or 'none'}).")
     for history in map(Versions, [domain] if domain else built_domains()):
+        try:
+            current = history.current()
+        except DamagedPointerError as error:
+            current = None
+            print(error, file=sys.stderr)
         for version in history.all():
-            info, mark = version.info, " (current)" if version.number == history.current() else ""
+            info, mark = version.info, " (current)" if version.number == current else ""
             made = f"{version.created:%Y-%m-%d %H:%M} UTC, recipe {info.recipe}, seed {info.seed}"
             print(f"{history.domain}@{version.number}{mark}: model {info.id}, data {version.data.digest[:12]}, {made}")
             notes = [f"F1 on {e.gold}: {e.scores['triplet'].f1:.1f}" for e in version.evaluations]

@@ -6,6 +6,7 @@ import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -60,27 +61,41 @@ def read_manifest(folder: Path) -> Manifest:
     return Manifest.model_validate(values)
 
 
+def intact_manifest(folder: Path) -> Manifest | None:
+    try:
+        return read_manifest(folder)
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def lock_of(key: str) -> Path:
+    return home() / "locks" / f"{key}.lock"
+
+
 def find(stage: str, key: str) -> Artifact | None:
     """The artifact, if it is there and every file matches its checksum."""
     folder = _folder(stage, key)
-    try:
-        files = read_manifest(folder).files
-        whole = all(sha256(folder / name) == checksum for name, checksum in files.items())
-    except (OSError, ValueError, KeyError, TypeError):
+    if not (manifest := intact_manifest(folder)):
         return None
-    return Artifact(stage=stage, key=key, digest=_hash(files)) if whole else None
+    try:
+        whole = all(sha256(folder / name) == checksum for name, checksum in manifest.files.items())
+    except OSError:
+        return None
+    return Artifact(stage=stage, key=key, digest=_hash(manifest.files)) if whole else None
 
 
 def make(plan: Plan, build: Callable[[Output], None]) -> Artifact:
     """Run `build` unless the artifact exists. The system releases the lock of a process that dies."""
     key = key_of(plan)
     target, work = _folder(plan.stage, key), home() / "work" / key
-    with FileLock(home() / "locks" / f"{key}.lock"):
+    with FileLock(lock_of(key)):
         if found := find(plan.stage, key):
             return found
         output, started = Output(work / "output", work), time.monotonic()
         shutil.rmtree(output.folder, ignore_errors=True)
-        output.folder.mkdir(parents=True)
+        # Any stage's rows or checkpoint may come from a private review file.
+        work.mkdir(0o700, parents=True, exist_ok=True)
+        output.folder.mkdir(0o700)
         build(output)
         manifest = Manifest(
             plan=plan,
@@ -91,6 +106,9 @@ def make(plan: Plan, build: Callable[[Output], None]) -> Artifact:
             seconds=round(time.monotonic() - started, 2),
         )
         write_text(output.folder / MANIFEST_FILE, manifest.model_dump_json(indent=2))
+        for path in output.folder.iterdir():
+            with suppress(PermissionError):  # Some file systems have no modes.
+                path.chmod(path.stat().st_mode & 0o700)
         shutil.rmtree(target, ignore_errors=True)
         target.parent.mkdir(parents=True, exist_ok=True)
         output.folder.rename(target)
@@ -108,8 +126,7 @@ def lineage(*artifacts: Artifact) -> dict[str, Manifest]:
     manifests: dict[str, Manifest] = {}
 
     def visit(artifact: Artifact) -> None:
-        if artifact.key not in manifests and (folder_of(artifact) / MANIFEST_FILE).exists():
-            manifest = read_manifest(folder_of(artifact))
+        if artifact.key not in manifests and (manifest := intact_manifest(folder_of(artifact))):
             for given in manifest.plan.inputs:
                 visit(given)
             manifests[artifact.key] = manifest

@@ -1,6 +1,7 @@
 """Each domain's immutable versions, and the pointer to its current one."""
 
 import re
+import shlex
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from promptaste.extraction.folder import copy_model, verify
-from promptaste.files import write_text
+from promptaste.files import atomic_path, write_text
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.model import MODEL_FILE, Decision, Version
@@ -22,6 +23,10 @@ from promptaste.store.home import home, slug
 VERSION_FILE = "version.json"
 DATA_FILE = "data.parquet"
 DATA_CARD_FILE = "data-card.md"
+
+
+class DamagedPointerError(PromptasteError):
+    """The file that names a domain's current version cannot be read."""
 
 
 class Versions:
@@ -38,7 +43,23 @@ class Versions:
 
     def current(self) -> int | None:
         pointer = self.root / "current"
-        return int(pointer.read_text(encoding="ascii")) if pointer.exists() else None
+        try:
+            return int(pointer.read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValueError:
+            raise DamagedPointerError(
+                f"{pointer} is damaged. See `promptaste versions`, and choose the current one with "
+                f"`promptaste rollback {shlex.quote(self.domain)} N`."
+            ) from None
+
+    def incumbent(self) -> int | None:
+        """The version that a new one would displace: the current one or, if that record is lost, the last promoted."""
+        try:
+            number = self.current()
+        except DamagedPointerError:
+            number = max((version.number for version in self.all() if version.decision.promoted), default=None)
+        return number if number and self.is_intact(number) else None
 
     def promote(self, number: int) -> None:
         with self.lock:
@@ -50,10 +71,11 @@ class Versions:
     def roll_back(self, number: int | None = None) -> int:
         """Make a version current: by default the last one before the current that was ever promoted."""
         with self.lock:
-            earlier = [v.number for v in self.all() if v.decision.promoted and v.number < (self.current() or 0)]
-            if number is None and not earlier:
-                raise PromptasteError(f"{self.domain} has no earlier version to go back to.")
-            number = earlier[-1] if number is None else number
+            if number is None:
+                earlier = [v.number for v in self.all() if v.decision.promoted and v.number < (self.current() or 0)]
+                if not earlier:
+                    raise PromptasteError(f"{self.domain} has no earlier version to go back to.")
+                number = earlier[-1]
             self.promote(number)
         return number
 
@@ -70,10 +92,11 @@ class Versions:
                 partial = self.root / "partial"
                 shutil.rmtree(partial, ignore_errors=True)
                 copy_model(folder_of(model), partial)
-                shutil.copyfile(folder_of(data) / ROWS_FILE, partial / DATA_FILE)
+                with atomic_path(partial / DATA_FILE, private=True) as rows:  # It may hold users' reviews.
+                    shutil.copyfile(folder_of(data) / ROWS_FILE, rows)
                 shutil.copyfile(folder_of(data) / DATA_CARD_FILE, partial / DATA_CARD_FILE)
                 version = Version(
-                    number=1 + max((int(path.name) for path in self.root.glob("[0-9]*")), default=0),
+                    number=1 + max((int(folder.name) for folder in _numbered(self.root)), default=0),
                     created=datetime.now(UTC),
                     info=verify(partial),
                     model=model,
@@ -95,11 +118,16 @@ class Versions:
         return True
 
 
+def _numbered(root: Path) -> list[Path]:
+    return [path for path in root.glob("*") if path.name.isdecimal()]
+
+
 def _versions_in(root: Path) -> list[Version]:
     versions = []
-    for path in root.glob(f"[0-9]*/{VERSION_FILE}"):
-        with suppress(ValidationError):  # One damaged version must not stop builds. Its folder is left alone.
-            versions.append(Version.model_validate_json(path.read_bytes()))
+    for folder in _numbered(root):
+        # One damaged version must not stop builds. Its folder is left alone.
+        with suppress(ValidationError, FileNotFoundError, NotADirectoryError):
+            versions.append(Version.model_validate_json((folder / VERSION_FILE).read_bytes()))
     return sorted(versions, key=lambda version: version.number)
 
 
