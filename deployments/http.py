@@ -1,28 +1,45 @@
 """The HTTP service behind `promptaste serve`."""
 
+import asyncio
 import ipaddress
 import json
 import secrets
+import threading
 from typing import Annotated, Any
 
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
-from pydantic import Field
+from pydantic import Field, model_validator
+from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from promptaste.extraction.extractor import MIN_THRESHOLD, Extractor
+from promptaste.extraction.stopping import extract_until
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.triplets import Record, Result
 
 MAX_TEXTS = 1000
 MAX_BYTES = 5_000_000
+SHUTDOWN_SECONDS = 30
+CLIENT_LEFT = 499
 
 
 class ExtractRequest(Record):
     texts: list[str | None]
     threshold: Annotated[float, Field(ge=MIN_THRESHOLD, le=1)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _within_limits(cls, body: Any) -> Any:
+        """Validation describes every wrong item, which for a long list costs a thousand times its bytes."""
+        if isinstance(body, dict):
+            if isinstance(texts := body.get("texts"), list) and len(texts) > MAX_TEXTS:
+                raise HTTPException(413, f"A request can hold at most {MAX_TEXTS:,} texts, not {len(texts):,}.")
+            if len(body) > len(cls.model_fields):
+                raise ValueError(f"the only keys are {' and '.join(cls.model_fields)}")
+        return body
 
 
 class ExtractResponse(Record):
@@ -75,6 +92,11 @@ class _Guard:
         return _json({"detail": "Send the token as `Authorization: Bearer`."}, 401, {"WWW-Authenticate": "Bearer"})
 
 
+async def _disconnection(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
 def create_app(extractor: Extractor, token: str | None = None) -> FastAPI:
     # The interactive documentation pages load scripts from other hosts, so only /openapi.json is served.
     app = FastAPI(title="PromptASTE", docs_url=None, redoc_url=None)
@@ -91,12 +113,22 @@ def create_app(extractor: Extractor, token: str | None = None) -> FastAPI:
         return {"status": "ok", "model": extractor.info.id}
 
     @app.post("/extract", response_model=ExtractResponse, dependencies=[Security(HTTPBearer())] if token else [])
-    def extract(request: ExtractRequest) -> Response:
+    async def extract(body: ExtractRequest, request: Request) -> Response:
         """One result per text, in order. Offsets count Unicode code points."""
-        if len(request.texts) > MAX_TEXTS:
-            raise HTTPException(413, f"A request can hold at most {MAX_TEXTS:,} texts, not {len(request.texts):,}.")
-        results = extractor.extract(request.texts, request.threshold)
-        return _json(ExtractResponse(model=extractor.info.id, results=results).model_dump())
+        unwanted = threading.Event()
+
+        def answer() -> Response:
+            results = extract_until(unwanted, extractor, body.texts, body.threshold)
+            if results is None:
+                return Response(status_code=CLIENT_LEFT)
+            return _json(ExtractResponse(model=extractor.info.id, results=results).model_dump())
+
+        watcher = asyncio.create_task(_disconnection(request))
+        watcher.add_done_callback(lambda _: unwanted.set())
+        try:
+            return await run_in_threadpool(answer)
+        finally:
+            watcher.cancel()  # This stops the work too, when the server gives up waiting for it.
 
     return app
 
@@ -104,4 +136,6 @@ def create_app(extractor: Extractor, token: str | None = None) -> FastAPI:
 def serve(extractor: Extractor, host: str, port: int, token: str | None) -> None:
     if token is None and not _is_loopback(host):
         raise PromptasteError(f"Others can reach {host!r}, so it needs a token. Set PROMPTASTE_TOKEN to a long secret.")
-    uvicorn.run(create_app(extractor, token), host=host, port=port, access_log=False)
+    uvicorn.run(
+        create_app(extractor, token), host=host, port=port, access_log=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS
+    )
