@@ -1,5 +1,6 @@
 """Commands that apply a model to reviews. None of them needs Prefect or torch."""
 
+import filecmp
 import json
 import os
 import shutil
@@ -14,12 +15,13 @@ from typer import Argument, Option, Typer
 
 import promptaste
 from promptaste.deployments.options import Input, Model, Seed, TextColumns, Threshold
+from promptaste.schemas.errors import PromptasteError
 
 app = Typer()
 
 
 @contextmanager
-def _as_file(source: Path, suffix: str) -> Iterator[Path]:
+def _as_file(source: Path, suffix: str, out: Path | None) -> Iterator[Path]:
     """Readers pass over a file more than once, so standard input is spooled."""
     if str(source) != "-":
         yield source
@@ -28,6 +30,9 @@ def _as_file(source: Path, suffix: str) -> Iterator[Path]:
         path = Path(folder) / f"stdin.{suffix}"
         with path.open("wb") as file:
             shutil.copyfileobj(sys.stdin.buffer, file)
+        # By content, because a pipe does not say which file feeds it.
+        if out and out.is_file() and filecmp.cmp(path, out, shallow=False):
+            raise PromptasteError(f"Cannot write {out}: it is the input. Choose another name.")
         yield path
 
 
@@ -48,7 +53,7 @@ def extract(
     from promptaste.reviews.writer import json_lines, write_results
 
     extractor = promptaste.load(model, threshold, device)
-    with _as_file(source, stdin_format) as path:
+    with _as_file(source, stdin_format, out) as path:
         file, account = ReviewFile(path, text_columns or ()), Account()
         if out is None or str(out) == "-":
             sys.stdout.writelines(json_lines(file, extract_rows(extractor, file, account)))
@@ -104,8 +109,8 @@ def sample(
     rows, texts = zip(*sample_texts(ReviewFile(source, text_columns or ()), size, seed))
     results = extractor.extract(text.encode(errors="replace").decode() for text in texts)
     write_text(out, json.dumps(label_studio.tasks(list(zip(rows, results)), extractor.info.id), indent=1))
-    write_text(out.with_suffix(".xml"), label_studio.CONFIG)
-    print(f"{len(rows)} tasks are in {out}, and their labelling config in {out.with_suffix('.xml')}")
+    config = label_studio.write_config(out)
+    print(f"{len(rows)} tasks are in {out}, and their labelling config in {config}")
 
 
 @app.command()

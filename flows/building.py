@@ -38,6 +38,7 @@ def generate(
 ) -> Artifact:
     """Write a domain's data set to `out` (.parquet, .jsonl or ASTE-V2 .txt), and its card beside it."""
     check_output(out, data_set.SUFFIXES, [reviews] if reviews else [])
+    data_set.check_card(out.with_suffix(".card.md"))
     with lease():
         data = generate_data(domain_name(domain), load_recipe(recipe), seed, _reviews(reviews, text_columns))
         story.show_data(data.domain, data.examples)

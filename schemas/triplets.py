@@ -21,9 +21,9 @@ TRIPLET_COLUMNS = {
 
 
 class Record(BaseModel):
-    """An immutable value that refuses unknown fields."""
+    """An immutable value that refuses unknown fields. Its errors go to logs, so they do not quote the input."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
 
 class Span(Record):

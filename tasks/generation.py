@@ -137,7 +137,7 @@ def context_verification(out: Output, examples: list[Artifact], pipeline: Pipeli
     out.write(Example, verify_contexts(list(rows(Example, *examples)), pipeline, out.drops))
 
 
-@stage(version=1)
+@stage(version=2)
 def assembly(out: Output, domain: str, parts: list[Artifact]) -> None:
     statistics = Statistics()
     out.write(Example, statistics.counting(distinct(rows(Example, *parts), out.drops)))

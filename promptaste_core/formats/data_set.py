@@ -8,9 +8,13 @@ from promptaste.files import atomic_path
 from promptaste.formats.aste_v2 import format_line
 from promptaste.markdown import table
 from promptaste.schemas.arrow import write_rows
+from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.triplets import POLARITIES, Example
 
 SUFFIXES = (".parquet", ".jsonl", ".txt")
+CARD_TITLE = "# Data set card"
+USERS_STAGES = ("reviews", "labels")
+"""Rows that hold a user's own words."""
 
 
 def describe(example: Example) -> str:
@@ -18,6 +22,8 @@ def describe(example: Example) -> str:
 
 
 class Statistics:
+    """Counts cover every row. Whatever can be read as text comes from generated rows alone."""
+
     def __init__(self) -> None:
         self.stages: Counter[str] = Counter()
         self.polarities: Counter[str] = Counter()
@@ -35,13 +41,25 @@ class Statistics:
             self.words.update(example.text.lower().split())
             self.without_triplet += not example.triplets
             self.remarks += len(example.remarks)
-            if self.stages[example.stage] <= 2:
-                self.samples.append(example)
-            for triplet in example.triplets:
-                self.polarities[triplet.polarity] += 1
-                self.aspects[triplet.aspect.text.lower()] += 1
-                self.opinions[triplet.polarity][triplet.opinion.text.lower()] += 1
+            self.polarities.update(triplet.polarity for triplet in example.triplets)
+            if not self._is_private(example):
+                self._quote(example)
             yield example
+
+    @property
+    def users_sentences(self) -> int:
+        return sum(self.stages[stage] for stage in USERS_STAGES)
+
+    def _is_private(self, example: Example) -> bool:
+        """A variant comes after its original, keeps most of its words, and does not say which it was."""
+        return example.stage in USERS_STAGES or (example.stage == "substitution" and self.users_sentences > 0)
+
+    def _quote(self, example: Example) -> None:
+        if self.stages[example.stage] <= 2:
+            self.samples.append(example)
+        for triplet in example.triplets:
+            self.aspects[triplet.aspect.text.lower()] += 1
+            self.opinions[triplet.polarity][triplet.opinion.text.lower()] += 1
 
     def card(self, domain: str, drops: Mapping[tuple[str, str], int]) -> str:
         """Markdown. `drops` counts what was dropped, by stage and reason."""
@@ -69,7 +87,12 @@ class Statistics:
             "Drops": table(["Stage", "Reason", "Count"], [(*cause, count) for cause, count in drops.items()]),
             "Kernel mix": _shares("Kernel", self.kernels),
         }
-        head = "# Data set card\n\n" + table(["Domain", "Labels"], [(domain, "model-labelled or made by construction")])
+        head = f"{CARD_TITLE}\n\n" + table(["Domain", "Labels"], [(domain, "model-labelled or made by construction")])
+        if self.users_sentences:
+            head += (
+                f"\n\nThe data set holds {self.users_sentences:,} sentences of your own reviews, so keep it as private "
+                "as they are. This card takes no sample, aspect or opinion from them."
+            )
         return "\n\n".join([head, *(f"## {title}\n\n{body}" for title, body in sections.items())]) + "\n"
 
 
@@ -82,6 +105,12 @@ def _shares(name: str, counts: Counter[str]) -> str:
 
 def _top(counts: Counter[str]) -> str:
     return ", ".join(f"{text} ({count})" for text, count in counts.most_common(15))
+
+
+def check_card(path: Path) -> None:
+    """The user never named the card's file, so it may replace a card and nothing else."""
+    if path.exists() and not (path.is_file() and path.read_bytes().startswith(CARD_TITLE.encode())):
+        raise PromptasteError(f"{path} is in the way of the data set's card. Move it, or choose another name.")
 
 
 def export_data_set(path: Path, examples: Iterable[Example]) -> None:

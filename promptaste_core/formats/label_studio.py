@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from promptaste.files import write_text
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.triplets import POLARITIES, Example, Remark, Result, Span, Triplet
 
@@ -66,8 +68,7 @@ def parse_export(content: str, source: str) -> list[Example]:
             where = f"{source}, task {task.get('id', number)}"
             text = task["data"]["text"]
             if submitted := [a for a in task.get("annotations", ()) if not a.get("was_cancelled")]:
-                latest = max(reversed(submitted), key=lambda annotation: annotation.get("updated_at") or "")
-                examples.append(_example(text, latest["result"]))
+                examples.append(_agreed(text, submitted))
     except (KeyError, TypeError, AttributeError, IndexError, json.JSONDecodeError):
         raise PromptasteError(f"{where} is not in Label Studio's format. Export as JSON, not JSON-MIN.") from None
     except ValueError as error:
@@ -75,6 +76,15 @@ def parse_export(content: str, source: str) -> list[Example]:
     if not examples:
         raise PromptasteError(f"{source} has no submitted annotation. Correct and submit its tasks in Label Studio.")
     return examples
+
+
+def _agreed(text: str, annotations: Sequence[dict[str, Any]]) -> Example:
+    """The ground truth, where one is marked. Choosing between other annotations is for the people who made them."""
+    chosen = [annotation for annotation in annotations if annotation.get("ground_truth")] or annotations
+    examples = [_example(text, annotation["result"]) for annotation in chosen]
+    if len({frozenset(example.findings) for example in examples}) > 1:
+        raise ValueError(f"its {len(chosen)} annotations differ. Mark one alone as ground truth, or delete the others.")
+    return examples[0]
 
 
 def _example(text: str, result: Sequence[dict[str, Any]]) -> Example:
@@ -113,3 +123,12 @@ def check_replaceable(path: Path) -> None:
     """New tasks may replace old tasks, but never someone's corrections."""
     if path.exists() and b'"annotations"' in path.read_bytes():
         raise PromptasteError(f"{path} holds annotations. Choose another name.")
+
+
+def write_config(tasks_file: Path) -> Path:
+    """Beside the tasks, under the first name that holds no other file: the user never named it."""
+    path, numbers = tasks_file.with_suffix(".xml"), count(2)
+    while path.exists() and not (path.is_file() and path.read_bytes() == CONFIG.encode()):
+        path = tasks_file.with_name(f"{tasks_file.stem}-{next(numbers)}.xml")
+    write_text(path, CONFIG)
+    return path
