@@ -43,6 +43,7 @@ def build(
     out: Annotated[Path | None, Option(help="Also copy the model to this folder.")] = None,
     merge: Annotated[list[str] | None, Option(help="Another domain to train the same model on.")] = None,
     labels: Annotated[list[Path] | None, Option(help="Labelled texts to fine-tune on, in a gold format.")] = None,
+    promote: Annotated[bool, Option("--promote", help="Make it current even if the current model is better.")] = False,
 ) -> None:
     """Generate a data set for a domain, and train an extractor on it."""
     from promptaste.deployments import terminal
@@ -52,12 +53,22 @@ def build(
         from promptaste import flows
 
         version = flows.build(
-            domain, recipe, reviews, text_columns or [], gold or [], seed, out, merge or [], labels or []
+            domain,
+            recipe,
+            reviews,
+            text_columns or [],
+            gold or [],
+            seed,
+            out,
+            merge or [],
+            labels or [],
+            promote=promote,
         )
     terminal.show_data(version.data)
     terminal.show_scores(version.evaluations)
     name = " + ".join(version.info.domains)
     terminal.out.print(f"\nVersion {version.number} of {name} is in {out or Versions(name).folder(version.number)}")
+    terminal.show_decision(name, version)
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from promptaste import progress
 if TYPE_CHECKING:
     from promptaste.reviews.run import Account
     from promptaste.schemas.manifest import Artifact
+    from promptaste.schemas.model import Version
     from promptaste.schemas.scores import Evaluation
 
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -59,6 +61,14 @@ def show_scores(evaluations: Sequence["Evaluation"]) -> None:
         for measure, score in evaluation.scores.items():
             table.add_row(measure, *(f"{v:.1f}" for v in (score.precision, score.recall, score.f1)), str(score.gold))
         out.print(table)
+
+
+def show_decision(domain: str, version: "Version") -> None:
+    if not version.decision.promoted:
+        out.print("It did not become the current version:")
+        for failure in version.decision.failures:
+            out.print(printable(f"  {failure}"))
+        out.print(f"To use it anyway: promptaste rollback {shlex.quote(domain)} {version.number}")
 
 
 def show_data(data: "Artifact") -> None:

@@ -26,6 +26,8 @@ from promptaste.store.pruning import lease
 from promptaste.store.versions import DATA_CARD_FILE, Versions
 from promptaste.tasks import generation, learning, story
 
+ASKED = Decision(promoted=True, reasons=("Promoted on request, so no gate applies",))
+
 
 @factory_flow("generate {domain}")
 def generate(
@@ -59,8 +61,12 @@ def build(
     merge: Sequence[str] = (),
     labels: Sequence[Path] = (),
     gate_tolerance: float | None = None,
+    promote: bool = False,
 ) -> Version:
-    """Build a model and make it the domain's current version: always, or past the gate if there is a tolerance."""
+    """Build a version of a domain. It becomes current if it passes the gate, or with `promote`.
+
+    A `gate_tolerance` chooses the gate of scheduled runs.
+    """
     domains = [domain_name(each) for each in (domain, *merge)]
     settings, own = load_recipe(recipe), _reviews(reviews, text_columns)
     _check_inputs(settings, gold, labels, out)
@@ -73,7 +79,10 @@ def build(
         scores = [learning.read_evaluation(learning.evaluation(model, locate_gold(g), str(g))) for g in gold]
         versions = Versions(name)
         version = versions.publish(
-            model, examples, scores, lambda: _decide(versions, model, data[0], scores, gate_tolerance)
+            model,
+            examples,
+            scores,
+            lambda: ASKED if promote else _decide(versions, model, data[0], scores, gate_tolerance),
         )
         story.show_version(name, version)
         if out:
@@ -101,11 +110,10 @@ def _check_inputs(recipe: Recipe, gold: Sequence[str | Path], labels: Sequence[P
 def _decide(
     versions: Versions, model: Artifact, data: Data, scores: Sequence[Evaluation], tolerance: float | None
 ) -> Decision:
-    if tolerance is None:
-        return Decision(promoted=True, reasons=("Built by hand, so no gate applies",))
-    current = []
-    if (number := versions.current()) and versions.is_intact(number):
+    new, current = gate.Contender(open_model(folder_of(model)), scores), None
+    if number := versions.incumbent():
         extractor = open_model(versions.folder(number))
-        current = [score_model(extractor, evaluation.gold, evaluation.gold) for evaluation in scores]
-    aspects = aspect_texts(rows(Aspect, data.lexicon.aspects))
-    return gate.decide(open_model(folder_of(model)), aspects, scores, current, tolerance)
+        current = gate.Contender(extractor, [score_model(extractor, each.gold, each.gold) for each in scores])
+    if tolerance is None:
+        return gate.by_hand(new, current)
+    return gate.scheduled(new, current, aspect_texts(rows(Aspect, data.lexicon.aspects)), tolerance)

@@ -42,5 +42,5 @@ def regenerate(domain: DomainConfig, pool: PoolConfig, seed: int | None = None) 
         dispatcher.reset(token)
     if version.decision.promoted:
         return Completed(message=f"Version {version.number} is now current.")
-    failures = "; ".join(reason for reason in version.decision.reasons if reason.startswith("Failed"))
+    failures = "; ".join(version.decision.failures)
     return Completed(name="NotPromoted", message=f"Version {version.number} was not promoted. {failures}.")

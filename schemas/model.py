@@ -38,6 +38,10 @@ class Decision(Record):
     promoted: bool
     reasons: tuple[str, ...]
 
+    @property
+    def failures(self) -> list[str]:
+        return [reason for reason in self.reasons if reason.startswith("Failed")]
+
 
 class Version(Record):
     """One build of a domain. It never changes, and its folder needs nothing else in the store."""

@@ -1,7 +1,6 @@
 """Versions in the store, with no build."""
 
-import shutil
-
+from promptaste.extraction.folder import copy_model
 from promptaste.schemas.manifest import Plan
 from promptaste.schemas.model import Decision
 from promptaste.schemas.triplets import Example
@@ -9,22 +8,17 @@ from promptaste.store import artifacts
 from promptaste.store.versions import DATA_CARD_FILE, Versions
 
 
-def stored_model(folder):
-    def copy(out):
-        for path in folder.iterdir():
-            shutil.copyfile(path, out.folder / path.name)
+def publish(folder, tag="first", promoted=True, domain="hotel"):
+    """Add the model in `folder`, with `tag` as its card."""
 
-    return artifacts.make(Plan(stage="packaging", version=1, settings={"folder": str(folder)}), copy)
+    def write_data(out):
+        out.write(Example, [Example(text="We left.")])
+        (out.folder / DATA_CARD_FILE).write_text("# Data")
 
+    def write_model(out):
+        copy_model(folder, out.folder)
+        (out.folder / "README.md").write_text(tag)
 
-def stored_data(sentence="The bed was great."):
-    def assemble(out):
-        out.write(Example, [Example(text=sentence, stage="reviews")])
-        (out.folder / DATA_CARD_FILE).write_text("# Data set card")
-
-    return artifacts.make(Plan(stage="assembly", version=1, settings={}), assemble)
-
-
-def publish(folder, domain="hotel", **data):
-    decision = Decision(promoted=True, reasons=())
-    return Versions(domain).publish(stored_model(folder), stored_data(**data), [], lambda: decision)
+    data = artifacts.make(Plan(stage="assembly", version=1, settings={}), write_data)
+    model = artifacts.make(Plan(stage="packaging", version=1, settings={"tag": tag}, inputs=[data]), write_model)
+    return Versions(domain).publish(model, data, [], lambda: Decision(promoted=promoted, reasons=()))

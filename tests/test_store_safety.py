@@ -65,7 +65,7 @@ def test_pruning_deletes_no_lock_file_that_it_holds(home, monkeypatch):
 
 
 def test_only_the_owner_can_read_stored_sentences(model, home):
-    publish(model, sentence="Mrs Okonkwo loved the pool.")
+    publish(model)
     cli("extract", "hotel", EXAMPLES)
     with pytest.raises(RuntimeError):
         artifacts.make(Plan(stage="training", version=1, settings={}), fail)

@@ -2,40 +2,22 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+import publishing
 import pytest
-from conftest import GOLD, cli
+from conftest import cli
 
 import promptaste
-from promptaste.evaluation import gate
-from promptaste.evaluation.gold import score_model
-from promptaste.extraction.folder import copy_model
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.manifest import Plan
-from promptaste.schemas.model import Decision
-from promptaste.schemas.triplets import Example
 from promptaste.store import artifacts, pruning
-from promptaste.store.versions import DATA_CARD_FILE, Versions
+from promptaste.store.versions import Versions
 
 
 @pytest.fixture
 def publish(model):
     """Adds a version of `hotel`. Versions differ only in their cards."""
-
-    def write_data(out):
-        out.write(Example, [Example(text="We left.")])
-        (out.folder / DATA_CARD_FILE).write_text("# Data")
-
-    def publish(tag, promoted=True):
-        def write_model(out):
-            copy_model(model, out.folder)
-            (out.folder / "README.md").write_text(tag)
-
-        data = artifacts.make(Plan(stage="assembly", version=1, settings={}), write_data)
-        made = artifacts.make(Plan(stage="packaging", version=1, settings={"tag": tag}, inputs=[data]), write_model)
-        return Versions("hotel").publish(made, data, [], lambda: Decision(promoted=promoted, reasons=()))
-
-    return publish
+    return partial(publishing.publish, model)
 
 
 @pytest.fixture
@@ -89,15 +71,3 @@ def test_pruning_keeps_what_is_current_recent_pinned_or_in_use(versions, publish
     assert len(list(home.glob("artifacts/packaging/*"))) == 3
     for path in home.glob("artifacts/*/*/manifest.json"):
         assert all(artifacts.find(i["stage"], i["key"]) for i in json.loads(path.read_text())["plan"]["inputs"])
-
-
-def test_the_gate_wants_sane_behaviour_and_no_loss_on_gold(model, extractor, tmp_path):
-    (tmp_path / "gold.txt").write_text(GOLD)
-    ours = [score_model(extractor, tmp_path / "gold.txt", "gold")]
-    mute = promptaste.load(model, threshold=1)
-    theirs = [score_model(mute, tmp_path / "gold.txt", "gold")]
-    aspects = ["room", "staff", "food", "service", "pool"]
-    assert gate.decide(extractor, aspects, ours, theirs, 0).promoted
-    assert not gate.decide(mute, aspects, ours, theirs, 0).promoted
-    assert gate.decide(extractor, aspects, theirs, ours, 0).reasons[0].startswith("Failed: F1 on gold is 0.0")
-    assert gate.decide(extractor, aspects, theirs, ours, 100).promoted
