@@ -9,8 +9,8 @@ RUN pip install --no-cache-dir --constraint constraints.txt . \
     && rm -rf /src/*
 
 RUN useradd --create-home --uid 1000 promptaste \
-    && mkdir /store /cache \
-    && chown promptaste /store /cache
+    && mkdir /store /cache /prefect \
+    && chown promptaste /store /cache /prefect
 USER promptaste
 WORKDIR /home/promptaste
 ENV PROMPTASTE_HOME=/store XDG_CACHE_HOME=/cache DO_NOT_TRACK=1 PREFECT_SERVER_ANALYTICS_ENABLED=false

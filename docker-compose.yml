@@ -2,8 +2,9 @@
 name: promptaste
 
 x-client: &client
-  build: .
+  # The server's service builds this image. Compose can refuse several builds of one tag.
   image: promptaste
+  pull_policy: never
   init: true
   environment:
     PREFECT_API_URL: http://server:4200/api
@@ -48,11 +49,16 @@ services:
       PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://prefect:${POSTGRES_PASSWORD}@postgres/prefect
       PREFECT_SERVER_API_AUTH_STRING: admin:${PREFECT_PASSWORD}
       PREFECT_API_AUTH_STRING: admin:${PREFECT_PASSWORD}
+      # In memory, a restart would lose a running regeneration's lease, and so cancel it.
+      PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE: prefect.server.concurrency.lease_storage.filesystem
+      PREFECT_HOME: /prefect
       PREFECT_SERVER_CSRF_PROTECTION_ENABLED: "true"
       PREFECT_SERVER_CORS_ALLOWED_ORIGINS: http://127.0.0.1:4200,http://localhost:4200
       PREFECT_SERVER_UI_API_URL: /api
       PREFECT_SERVER_UI_STATIC_DIRECTORY: /tmp/ui
       PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT: "false"
+    volumes:
+      - prefect:/prefect
     ports:
       - 127.0.0.1:4200:4200
     depends_on:
@@ -95,5 +101,6 @@ services:
 
 volumes:
   database:
+  prefect:
   store:
   model-cache:

@@ -1,6 +1,7 @@
 """Commands for running the factory as a service, and for looking after its store."""
 
 import os
+import runpy
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -33,11 +34,8 @@ def worker(
     healthcheck: Annotated[bool, Option("--healthcheck", help="Answer on 127.0.0.1:8080/health.")] = False,
 ) -> None:
     """Run a Prefect worker for a pool. A cuda worker takes one stage at a time."""
-    import promptaste.tasks  # noqa: F401 (it turns off telemetry, so it comes before Prefect)
-    from promptaste.deployments.prefect_service import require_server
     from promptaste.store.home import home
 
-    require_server()
     os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "2")
     os.environ.setdefault("PREFECT_WORKER_WEBSERVER_HOST", "127.0.0.1")
     os.environ["PROMPTASTE_HOME"] = str(home())
@@ -48,10 +46,19 @@ def worker(
         options += ["--limit", "1"]
     if healthcheck:
         options.append("--with-healthcheck")
-    os.execv(
-        sys.executable,
-        [sys.executable, "-P", "-m", "prefect", "worker", "start", "--pool", pool, "--type", "process", *options],
-    )
+    _run_prefect(["worker", "start", "--pool", pool, "--type", "process", *options])
+
+
+def _run_prefect(arguments: list[str]) -> None:
+    """In this process, so that signals and the exit status are the worker's on every system.
+
+    Prefect reads its settings as it is imported, so the environment must be complete by now.
+    """
+    from promptaste.flows.configured_server import require_url
+
+    require_url()
+    sys.argv = ["prefect", *arguments]
+    runpy.run_module("prefect", run_name="__main__")
 
 
 @app.command()

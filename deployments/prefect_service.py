@@ -3,24 +3,27 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import httpx
-from prefect import Flow, get_client
+from prefect import Flow
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import WorkPoolCreate
-from prefect.client.schemas.filters import DeploymentFilter, DeploymentFilterTags
+from prefect.client.schemas.filters import DeploymentFilter, DeploymentFilterTags, FlowFilter, FlowFilterName
 from prefect.client.schemas.objects import StateType
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.client.schemas.sorting import DeploymentSort
 from prefect.deployments.runner import RunnerDeployment
 from prefect.events.actions import ChangeFlowRunState
 from prefect.events.schemas.automations import AutomationCore, EventTrigger, Posture
 from prefect.events.schemas.events import ResourceSpecification
-from prefect.exceptions import ObjectAlreadyExists, PrefectHTTPStatusError
-from prefect.settings import PREFECT_API_URL
+from prefect.exceptions import ObjectAlreadyExists
 from prefect.types.entrypoint import EntrypointType
 from prefect.workers.process import ProcessWorker
 
 from promptaste.deployments.service_config import schedule_of
+from promptaste.flows.configured_server import connected, require_url
 from promptaste.flows.pool import CPU_POOL, CUDA_POOL, run_stage
 from promptaste.flows.regenerating import regenerate
 from promptaste.schemas.errors import PromptasteError
@@ -30,30 +33,26 @@ from promptaste.store.pruning import pin
 from promptaste.store.versions import locate_model
 
 TAG = "promptaste"
-"""Marks what this module made, and so what it may retire."""
+"""Marks what this module made. A second tag names the config, which may retire only its own."""
 AUTOMATION = "promptaste: crash silent runs"
 HEARTBEAT_SECONDS = 30
-
-
-def require_server() -> str:
-    if not (url := PREFECT_API_URL.value()):
-        raise PromptasteError("Set PREFECT_API_URL to your Prefect server, such as http://127.0.0.1:4200/api.")
-    return str(url)
+LEASES_ON_DISK = "prefect.server.concurrency.lease_storage.filesystem"
 
 
 def deploy(config: ServiceConfig) -> Iterator[str]:
     """Yields a line for each thing done. Running it again changes nothing."""
-    url = require_server()
-    pinned = [locate_model(d.report.model) for d in config.domains if d.report and d.report.model]
-    try:
-        with get_client(sync_client=True) as client:
-            yield from _apply(client, config)
-    except (httpx.HTTPError, PrefectHTTPStatusError) as error:
-        cause = str(error).partition("\n")[0]
-        raise PromptasteError(
-            f"The Prefect server at {url} cannot be used ({cause}). Check PREFECT_API_AUTH_STRING too."
-        ) from None
-    pin(pinned)
+    url = require_url()
+    for domain in config.domains:
+        if domain.report and domain.report.model:
+            locate_model(domain.report.model)
+    with connected(url) as client:
+        yield from _apply(client, config)
+        pin(_pinned_models(client))
+        if _forgets_leases(client):
+            yield (
+                "This server keeps concurrency leases in memory, so restarting it cancels a running regeneration. "
+                f"Start it with PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE={LEASES_ON_DISK}."
+            )
 
 
 def _apply(client: SyncPrefectClient, config: ServiceConfig) -> Iterator[str]:
@@ -61,22 +60,26 @@ def _apply(client: SyncPrefectClient, config: ServiceConfig) -> Iterator[str]:
         template = ProcessWorker.get_default_base_job_template()
         with suppress(ObjectAlreadyExists):
             client.create_work_pool(WorkPoolCreate(name=pool, type="process", base_job_template=template))
-    wanted = {_deployment(run_stage, CUDA_POOL, CUDA_POOL)}
+    _deployment(run_stage, CUDA_POOL, CUDA_POOL, [TAG])
+    own_tag = f"{TAG}-config:{config.name}"
+    wanted = set()
     for domain in config.domains:
-        parameters = {"domain": domain.model_dump(mode="json"), "pool": config.cuda_pool.model_dump()}
         name = slug(domain.name)
-        wanted.add(
-            _deployment(
-                regenerate, name, CPU_POOL, parameters=parameters, schedules=schedule_of(domain), concurrency_limit=1
-            )
-        )
+        options = {
+            "parameters": {"domain": domain.model_dump(mode="json"), "pool": config.cuda_pool.model_dump()},
+            "schedules": schedule_of(domain),
+            "concurrency_limit": 1,
+        }
+        wanted.add(_deployment(regenerate, name, CPU_POOL, [TAG, own_tag], **options))
         yield f"regenerate/{name}: " + (f"{domain.cron} ({domain.timezone})" if domain.cron else "no schedule")
-    for deployment in client.read_deployments(
-        deployment_filter=DeploymentFilter(tags=DeploymentFilterTags(all_=[TAG]))
-    ):
-        if deployment.id not in wanted:
+    for deployment in _regenerations(client):
+        if deployment.id in wanted:
+            continue
+        if own_tag in deployment.tags:
             client.delete_deployment(deployment.id)
             yield f"regenerate/{deployment.name}: retired. Its versions stay in the store."
+        else:
+            yield f"regenerate/{deployment.name}: left alone, because another config deployed it."
     automation = _crash_silent_runs(config.silent_seconds)
     if existing := client.read_automations_by_name(AUTOMATION):
         client.update_automation(existing[0].id, automation)
@@ -84,12 +87,41 @@ def _apply(client: SyncPrefectClient, config: ServiceConfig) -> Iterator[str]:
         client.create_automation(automation)
 
 
-def _deployment(flow: Flow[..., Any], name: str, pool: str, **options: Any) -> Any:
+def _regenerations(client: SyncPrefectClient) -> list[DeploymentResponse]:
+    """Of every config. The server chooses how many make a page."""
+    found: list[DeploymentResponse] = []
+    while page := client.read_deployments(
+        flow_filter=FlowFilter(name=FlowFilterName(any_=[regenerate.name])),
+        deployment_filter=DeploymentFilter(tags=DeploymentFilterTags(all_=[TAG])),
+        sort=DeploymentSort.NAME_ASC,
+        offset=len(found),
+    ):
+        found += page
+    return found
+
+
+def _pinned_models(client: SyncPrefectClient) -> Iterator[Path]:
+    for deployment in _regenerations(client):
+        report = deployment.parameters["domain"].get("report") or {}
+        if model := report.get("model"):
+            with suppress(PromptasteError):  # Another config's model may be gone, or in another store.
+                yield locate_model(model)
+
+
+def _forgets_leases(client: SyncPrefectClient) -> bool:
+    try:
+        settings = client.request("GET", "/admin/settings").json()
+        return bool(settings["server"]["concurrency"]["lease_storage"].endswith(".memory"))
+    except (httpx.HTTPStatusError, KeyError):  # A hosted server does not show its settings.
+        return False
+
+
+def _deployment(flow: Flow[..., Any], name: str, pool: str, tags: list[str], **options: Any) -> Any:
     return RunnerDeployment.from_flow(
         flow,
         name,
         work_pool_name=pool,
-        tags=[TAG],
+        tags=tags,
         entrypoint_type=EntrypointType.MODULE_PATH,
         job_variables={"env": {"PREFECT_FLOWS_HEARTBEAT_FREQUENCY": str(HEARTBEAT_SECONDS)}},
         **options,

@@ -20,7 +20,7 @@ def load_config(path: Path) -> ServiceConfig:
     for name, count in Counter(slug(domain.name) for domain in domains).items():
         if count > 1:
             raise PromptasteError(f"{path} lists the domain {name} {count} times.")
-    return config.model_copy(update={"domains": domains})
+    return config.model_copy(update={"name": config.name or str(path.resolve()), "domains": domains})
 
 
 def schedule_of(domain: DomainConfig) -> list[CronSchedule]:

@@ -25,6 +25,7 @@ from promptaste.store.home import domain_name
 from promptaste.store.pruning import lease
 from promptaste.store.versions import DATA_CARD_FILE, Versions
 from promptaste.tasks import generation, learning, story
+from promptaste.tasks.stage import retried
 
 ASKED = Decision(promoted=True, reasons=("Promoted on request, so no gate applies",))
 
@@ -97,7 +98,7 @@ def _reviews(file: Path | None, text_columns: Sequence[str]) -> Reviews | None:
 
 def _check_inputs(recipe: Recipe, gold: Sequence[str | Path], labels: Sequence[Path], out: Path | None) -> None:
     """What only the last stages read is checked before the first."""
-    check_models(recipe)
+    retried(lambda: check_models(recipe), "model-check", "Checking the recipe's models")()
     scored = {example.text for name in gold for example in read_gold(name)}
     if shared := scored & {example.text for file in labels for example in read_gold(file)}:
         raise PromptasteError(

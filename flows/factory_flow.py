@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import Flow
-from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+from prefect.context import FlowRunContext
+from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_KEY, PREFECT_API_URL, temporary_settings
 
+from promptaste.flows.configured_server import configured_url, connected
 from promptaste.flows.local_server import local_server
 
 P = ParamSpec("P")
@@ -14,11 +16,18 @@ R = TypeVar("R")
 
 class FactoryFlow(Flow[P, R]):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if PREFECT_API_URL.value():
+        with temporary_settings(_server_settings()):
             return super().__call__(*args, **kwargs)
-        server = local_server()
-        with temporary_settings({PREFECT_API_URL: server.url, PREFECT_API_AUTH_STRING: server.auth}):
-            return super().__call__(*args, **kwargs)
+
+
+def _server_settings() -> dict[Any, Any]:
+    if FlowRunContext.get():  # A subflow belongs on the server of the flow that called it.
+        return {}
+    if url := configured_url():
+        with connected(url):
+            return {PREFECT_API_URL: url}
+    server = local_server()
+    return {PREFECT_API_URL: server.url, PREFECT_API_AUTH_STRING: server.auth, PREFECT_API_KEY: None}
 
 
 def factory_flow(run_name: str) -> Callable[[Callable[P, R]], Flow[P, R]]:

@@ -13,10 +13,13 @@ import subprocess
 import sys
 import tempfile
 import threading
+import urllib.request
 from functools import cache
 from typing import NamedTuple
 
 from promptaste.schemas.errors import PromptasteError
+
+HOST = "127.0.0.1"
 
 
 class LocalServer(NamedTuple):
@@ -27,6 +30,7 @@ class LocalServer(NamedTuple):
 
 @cache
 def local_server() -> LocalServer:
+    bypass_proxies(HOST)
     auth = f"local:{secrets.token_urlsafe()}"
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
     process = subprocess.Popen(
@@ -41,11 +45,23 @@ def local_server() -> LocalServer:
     port = process.stdout.readline().strip() if process.stdout else ""
     if not port.isdigit():
         raise PromptasteError(f"The temporary Prefect server did not start. {port} Set PREFECT_API_URL to use another.")
-    return LocalServer(f"http://127.0.0.1:{port}/api", auth, process)
+    return LocalServer(f"http://{HOST}:{port}/api", auth, process)
+
+
+def bypass_proxies(host: str) -> None:
+    """A proxy cannot reach our loopback, and must not see the password. Prefect's clients heed only the environment."""
+    proxies = urllib.request.getproxies()
+    exempt = proxies.pop("no", "")
+    if not proxies or exempt == "*" or host in exempt.split(","):
+        return
+    for scheme, url in proxies.items():  # Any proxy variable hides the system's settings, which downloads still need.
+        os.environ.setdefault(f"{scheme}_proxy", url)
+    os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{exempt},{host}".lstrip(",")
 
 
 def _exit_with_parent(folder: str) -> None:
     sys.stdin.read()  # The pipe closes however the parent ends.
+    os.chdir(os.pardir)  # Windows cannot remove the working folder.
     shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
 
@@ -55,7 +71,7 @@ async def _serve() -> None:
     from prefect.server.api.server import create_app
 
     config = uvicorn.Config(create_app(ephemeral=True), log_level="critical")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server((HOST, 0)) as listener:
         print(listener.getsockname()[1], flush=True)
         await uvicorn.Server(config).serve([listener])
 
@@ -63,6 +79,7 @@ async def _serve() -> None:
 if __name__ == "__main__":
     scratch = tempfile.mkdtemp(prefix="promptaste-prefect-")
     threading.Thread(target=_exit_with_parent, args=[scratch], daemon=True).start()
+    os.chdir(scratch)  # Prefect reads settings, such as a database's address, from files in the working folder.
     os.environ.update(
         PREFECT_HOME=scratch,
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",

@@ -14,7 +14,7 @@ from prefect.states import Cancelled, Cancelling, Failed, State
 from pydantic import BaseModel
 
 from promptaste.flows.factory_flow import factory_flow
-from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.errors import OutageError, PromptasteError
 from promptaste.schemas.service import PoolConfig
 from promptaste.store.pruning import lease
 from promptaste.tasks import models
@@ -38,6 +38,8 @@ def run_stage(stage: str, arguments: str, title: str, device: str) -> State[Any]
         given = chosen.Arguments.model_validate_json(arguments)
         with lease():
             chosen.make(chosen.plan(given), given, title)
+    except OutageError as error:
+        return Failed(message=str(error))
     except PromptasteError as error:
         return Failed(name=REFUSED, message=str(error))
     return None

@@ -1,5 +1,9 @@
-"""The one exception that is meant for users."""
+"""The exceptions that are meant for users."""
 
 
 class PromptasteError(Exception):
-    """Bad input or settings. The message says what to change; trying again would not help."""
+    """The message says what to do. Unless it is an outage, input or settings are at fault, and no retry would help."""
+
+
+class OutageError(PromptasteError):
+    """A service that the run needs is down or busy, so trying again may help."""

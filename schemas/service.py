@@ -40,6 +40,8 @@ class PoolConfig(Record):
 
 
 class ServiceConfig(Record):
+    name: str = ""
+    """Tells this config's deployments from others on the server. `load_config` fills in the file's path."""
     domains: tuple[DomainConfig, ...] = ()
     cuda_pool: PoolConfig = PoolConfig()
     silent_seconds: Annotated[int, Field(ge=60)] = 180

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, cast, get_type_hints
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, get_type_hints
 from uuid import UUID
 
 from prefect import Task
@@ -19,13 +19,14 @@ from pydantic import BaseModel, create_model
 
 from promptaste import progress
 from promptaste.files import checksum, sha256
-from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.errors import OutageError, PromptasteError
 from promptaste.schemas.manifest import Artifact, Inputs, Plan
 from promptaste.store import artifacts
 from promptaste.tasks.revisions import revisions_of
 from promptaste.text.english import WORDS_FILE
 
 P = ParamSpec("P")
+T = TypeVar("T")
 STAGES: dict[str, "Stage[...]"] = {}
 RETRY_SECONDS = [2.0, 10.0]
 PROGRESS_SECONDS = 3.0
@@ -43,7 +44,21 @@ subject: ContextVar[str] = ContextVar("subject", default="")
 
 
 def is_transient(_task: Any, _run: Any, state: State[Any]) -> bool:
-    return not isinstance(state.data, PromptasteError)
+    return isinstance(state.data, OutageError) or not isinstance(state.data, PromptasteError)
+
+
+def retried(run: Callable[[], T], name: str, title: str) -> "Task[[], T]":
+    """A task that is tried again unless the user's input is at fault, and of which Prefect keeps no result."""
+    return Task(
+        run,
+        name=name,
+        task_run_name=lambda: title,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+        retries=len(RETRY_SECONDS),
+        retry_delay_seconds=RETRY_SECONDS,
+        retry_condition_fn=is_transient,
+    )
 
 
 class Stage(Generic[P]):
@@ -125,16 +140,7 @@ class Stage(Generic[P]):
                 f"{title} ran, but its artifact is not here. Workers must share one store and models."
             )
 
-        return Task(
-            run,
-            name=self.name,
-            task_run_name=lambda: title,
-            cache_policy=NO_CACHE,
-            persist_result=False,
-            retries=len(RETRY_SECONDS),
-            retry_delay_seconds=RETRY_SECONDS,
-            retry_condition_fn=is_transient,
-        )
+        return retried(run, self.name, title)
 
 
 def stage(

@@ -1,12 +1,13 @@
 """Pretrained models by name or folder."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from promptaste.files import checksum
-from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.errors import OutageError, PromptasteError
 
 if TYPE_CHECKING:
     import torch
@@ -59,7 +60,26 @@ def language_model(auto_class: str, name: str, device: "torch.device") -> Any:
 
 
 def _unavailable(name: str, error: Exception) -> PromptasteError:
-    cause = str(error).strip().partition("\n")[0]
+    """The hub's client and transformers each wrap the error that says what happened."""
+    from huggingface_hub.errors import GatedRepoError
+
+    for cause in _causes(error):
+        if isinstance(cause, GatedRepoError):
+            return PromptasteError(
+                f"The model {name!r} is gated. Ask for access on its Hugging Face page, "
+                "then log in with `hf auth login` or set HF_TOKEN."
+            )
+        status = getattr(getattr(cause, "response", None), "status_code", 0)
+        if status in (408, 429) or status >= 500 or isinstance(cause, TimeoutError | ConnectionResetError):
+            return OutageError(f"Hugging Face cannot serve {name!r} just now ({status or cause}). Try again later.")
+    first_line = str(error).strip().partition("\n")[0]
     return PromptasteError(
-        f"Cannot load the model {name!r}. Name a Hugging Face model or a folder, and check the network. ({cause})"
+        f"Cannot load the model {name!r}. Name a Hugging Face model or a folder, and check the network. "
+        f"A private model needs `hf auth login`. ({first_line})"
     )
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
