@@ -31,8 +31,11 @@ class Contender(NamedTuple):
 
 
 def noise(triplets: int) -> float:
-    """Points of F1 by which equally good models may differ. They disagree on about a tenth of the triplets, so chance
-    gives a deviation near 32 / sqrt(n), and this allows two and a half of those. Seeds add a little at any size."""
+    """Points of F1 by which equally good models may differ.
+
+    If they disagree on a tenth of the triplets, chance gives a deviation near 32 / sqrt(n), and this allows two and a
+    half of those. The floor is for what a seed changes at any size.
+    """
     return max(2.0, 80 / math.sqrt(max(triplets, 1)))
 
 
