@@ -43,11 +43,13 @@ def extract(
     out: Annotated[Path | None, Option(help="A .jsonl, .csv or .parquet file. Default: JSON Lines on stdout.")] = None,
     text_columns: TextColumns = None,
     threshold: Threshold = None,
-    stdin_format: Annotated[Literal["txt", "csv", "tsv", "jsonl"], Option(help="What standard input holds.")] = "txt",
+    stdin_format: Annotated[
+        Literal["txt", "csv", "tsv", "json", "jsonl"], Option(help="What standard input holds.")
+    ] = "txt",
     device: Annotated[str, Option(help="cpu, or cuda for the float model on a GPU.")] = "cpu",
 ) -> None:
     """Extract the triplets of every review in a file."""
-    from promptaste.deployments.terminal import progress_bars, show_account
+    from promptaste.deployments.terminal import err, printable, progress_bars, show_account
     from promptaste.reviews.reader import ReviewFile
     from promptaste.reviews.run import Account, extract_rows
     from promptaste.reviews.writer import json_lines, write_results
@@ -55,6 +57,8 @@ def extract(
     extractor = promptaste.load(model, threshold, device)
     with _as_file(source, stdin_format, out) as path:
         file, account = ReviewFile(path, text_columns or ()), Account()
+        if file.columns != ["text"]:
+            err.print(printable(file.describe()))
         if out is None or str(out) == "-":
             sys.stdout.writelines(json_lines(file, extract_rows(extractor, file, account)))
         else:

@@ -1,20 +1,25 @@
 """Checksums, and writing that leaves either the old file or the whole new one."""
 
 import hashlib
+import io
 import math
 import os
+import re
 import stat
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
 from filelock import FileLock, Timeout
 
 from promptaste.schemas.errors import PromptasteError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf_16", "utf_8", "cp1252"]
+_NOT_ASCII = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)..|[\x80-\xfd]{1,60}", re.DOTALL)
 
 
 def sha256(path: Path) -> str:
@@ -117,17 +122,35 @@ def check_folder(path: Path) -> None:
         raise PromptasteError(f"Cannot use {path} as a folder to write in: {error.strerror}.") from None
 
 
-def encoding_of(path: Path) -> str:
-    """The first of `ENCODINGS` that decodes the file. How odd the text then looks plays no part."""
-    from charset_normalizer import from_path
+def encoding_of(file: IO[bytes]) -> str:
+    """The first of `ENCODINGS` that decodes some run of the file's non-ASCII bytes, so one bad byte has no say."""
+    from charset_normalizer import from_bytes
 
-    matches = from_path(path, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    possible = [name for name in ENCODINGS if any(name in match.could_be_from_charset for match in matches)]
-    if not possible:
-        raise PromptasteError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return possible[0].replace("utf_8", "utf_8_sig")
+    blocks = (block for block in iter(lambda: file.read(1 << 20), b"") if not block.isascii())
+    runs = {run[0] for run in islice(chain.from_iterable(map(_NOT_ASCII.finditer, blocks)), 50)}
+    matches = (match for run in runs for match in from_bytes(run, cp_isolation=ENCODINGS, threshold=math.inf))
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    return next((name for name in ENCODINGS if name in possible), "utf_8").replace("utf_8", "utf_8_sig")
+
+
+@contextmanager
+def decoded(file: IO[bytes], encoding: str, source: object, newline: str | None = None) -> Iterator[IO[str]]:
+    with io.TextIOWrapper(file, encoding, newline=newline) as text:
+        try:
+            yield text
+        except UnicodeDecodeError as error:
+            offset = file.tell() - len(error.object) + error.start
+            file.seek(0)
+            line = file.read(offset).count(b"\n") + 1
+            raise PromptasteError(
+                f"{source}, line {line}: the byte {error.object[error.start]:#x} does not fit the encoding of the "
+                "rest. Mend that line, or save the file as UTF-8."
+            ) from None
 
 
 def read_text(path: Path) -> str:
-    with path.open(encoding=encoding_of(path), newline="") as file:
-        return file.read()
+    with path.open("rb") as file:
+        encoding = encoding_of(file)
+        file.seek(0)
+        with decoded(file, encoding, path, newline="") as text:
+            return text.read()

@@ -132,4 +132,4 @@ class Result(Labelled):
     reason: str | None = None
     """Why the text is empty or was skipped."""
     english: bool = True
-    """False if the text seems to be in another language, which makes its triplets unreliable."""
+    """False if the text is in another language. It then has no findings."""

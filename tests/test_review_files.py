@@ -1,14 +1,19 @@
 import csv
+import gzip
 import io
 import json
 from datetime import datetime
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 import pytest
 from conftest import EXAMPLES, cli
+from hypothesis import given
+from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from promptaste import progress
+from promptaste.reviews import json_records, unpacking
 from promptaste.reviews import run as running
 from promptaste.reviews.reader import ReviewFile
 from promptaste.reviews.writer import write_results
@@ -47,6 +52,110 @@ def test_invisible_characters_do_not_turn_utf_8_into_another_encoding(tmp_path):
     assert values(tmp_path / "a.txt") == [["Fine\u200b\0\u2014"]]
 
 
+@pytest.mark.parametrize("line", [2, 700, 1001])
+@pytest.mark.parametrize("byte", [b"\xe9", b"\xe2\x80", b"\xff\xfe"])
+def test_a_bad_byte_is_refused_by_its_line(tmp_path, line, byte):
+    lines = [b"review", *["The caf\u00e9 wasn\u2019t clean".encode()] * 1000]
+    lines[line - 1] = b"Bad " + byte
+    (tmp_path / "a.csv").write_bytes(b"\n".join(lines))
+    with pytest.raises(PromptasteError, match=f"line {line}: the byte"):
+        ReviewFile(tmp_path / "a.csv")
+
+
+cells = st.text(st.sampled_from(' ,;"\n\t\u00e9\u2019ab'), max_size=12).map("The bed was nice {}x".format)
+
+
+@given(st.lists(cells, min_size=1, max_size=6), st.sampled_from(",;\t|"))
+def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, texts, separator):
+    rows = [[str(number), "2026-01-02", text] for number, text in enumerate(texts)]
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(delimited([["id", "date", "review"], *rows], separator).encode())
+    assert values(path) == rows
+
+
+RECORDS = [dict(zip(HEADER, row)) for row in ROWS]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a.txt", "a.json.gz"])
+@pytest.mark.parametrize("block", [7, 1 << 20])
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(RECORDS),
+        json.dumps(RECORDS, indent=2, ensure_ascii=False),
+        json.dumps([RECORDS[:2], RECORDS[2:]]),
+        json.dumps({"total": 12345, "reviews": RECORDS, "similar": [{"text": "A very nice hotel"}]}),
+        json.dumps({"tags": ["a", "b"], "page": {"list": RECORDS, "mean": float("nan")}}, indent=1),
+    ],
+    ids=["array", "indented", "pages", "key", "deep key"],
+)
+def test_json_in_any_shape(tmp_path, monkeypatch, name, block, text):
+    monkeypatch.setattr(json_records, "BLOCK", block)
+    (tmp_path / name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    assert values(tmp_path / name) == ROWS
+
+
+def test_objects_one_after_another(tmp_path):
+    (tmp_path / "a.json").write_text("\n".join(json.dumps(record, indent=2) for record in RECORDS))
+    assert values(tmp_path / "a.json") == ROWS
+
+
+def test_places_that_list_their_reviews(tmp_path):
+    places = [
+        {"name": "A", "rating": 4.5, "reviews": [{"text": "The bed was nice", "rating": 5}, {"text": "Bad bar"}]},
+        {"name": "B", "rating": 3.0, "reviews": []},
+    ]
+    (tmp_path / "a.json").write_text(json.dumps(places))
+    file = ReviewFile(tmp_path / "a.json")
+    assert (file.text_columns, file.rating_column) == (["reviews.text"], "reviews.rating")
+    assert values(file.path) == [["A", 4.5, "The bed was nice", 5], ["A", 4.5, "Bad bar"]]
+
+
+def test_nested_fields_are_read_by_dotted_name_and_carried_whole(extractor, tmp_path):
+    record = {
+        "a": {"review": "The staff was rude.", "x": [float("inf")]},
+        "y": float("-inf"),
+        "cons": ["Bad bar", "No tea"],
+    }
+    pd.DataFrame([record]).to_parquet(tmp_path / "a.parquet")
+    file = ReviewFile(tmp_path / "a.parquet")
+    assert next(iter(file)).texts == {"a.review": "The staff was rude.", "cons": "Bad bar\nNo tea"}
+    write_results(extractor, file, tmp_path / "out.jsonl")
+    line = json.loads((tmp_path / "out.jsonl").read_text(), parse_constant=pytest.fail)
+    assert (line["a"], line["y"]) == ({"review": "The staff was rude.", "x": [None]}, None)
+
+
+def test_archives(tmp_path, monkeypatch):
+    data = delimited([HEADER, *ROWS]).encode("utf-16")
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(data))
+    (tmp_path / "cut.csv.gz").write_bytes(gzip.compress(data)[:-20])
+    for name, members in {"one.zip": ["in/a.csv", "__MACOSX/in/._a.csv"], "two.zip": ["a.csv", "b.csv"]}.items():
+        with ZipFile(tmp_path / name, "w", ZIP_DEFLATED) as archive:
+            for member in members:
+                archive.writestr(member, data)
+    assert values(tmp_path / "a.csv.gz") == values(tmp_path / "one.zip") == ROWS
+    monkeypatch.setattr(unpacking, "MAX_BYTES", len(data) - 1)
+    for name, message in {
+        "a.csv.gz": "holds over",
+        "one.zip": "holds over",
+        "two.zip": "one file",
+        "cut.csv.gz": "unpack",
+    }.items():
+        with pytest.raises(PromptasteError, match=message):
+            ReviewFile(tmp_path / name)
+
+
+def test_a_survey_with_questions_over_several_columns(tmp_path):
+    rows = [
+        ["Respondent ID", "Please rate", "", "", "Anything else?"],
+        ["", "Room", "Staff", "Comments", "Open-Ended Response"],
+        ["1", "Good", "Poor", "The staff was rude", "The bar was too noisy"],
+    ]
+    (tmp_path / "a.csv").write_text(delimited(rows))
+    file = ReviewFile(tmp_path / "a.csv")
+    assert (file.row_count, file.text_columns) == (1, ["Please rate - Comments", "Anything else?"])
+
+
 def test_other_formats(tmp_path):
     frame = pd.DataFrame(ROWS, columns=HEADER)
     frame.to_parquet(tmp_path / "a.parquet")
@@ -63,8 +172,13 @@ def test_a_workbook_reads_as_it_shows(tmp_path):
     for row in (["Export"], [], ["id", "date", "review"], [7, datetime(2026, 3, 1), "Fine."]):
         sheet.append(row)
     sheet["A4"].number_format = sheet["A99"].number_format = "000"
+    hidden = book.create_sheet("Old")
+    hidden.sheet_state = "hidden"
+    for row in (["review"], ["The bed was awful."]):
+        hidden.append(row)
     book.save(tmp_path / "a.xlsx")
-    assert values(tmp_path / "a.xlsx") == [["007", "2026-03-01", "Fine."]]
+    book.save(tmp_path / "a.xls")
+    assert values(tmp_path / "a.xlsx") == values(tmp_path / "a.xls") == [["007", "2026-03-01", "Fine."]]
 
 
 @pytest.mark.parametrize(
@@ -72,6 +186,16 @@ def test_a_workbook_reads_as_it_shows(tmp_path):
     [
         ("a.csv", "review\nGood, cheap food\nBad, very bad\n", [["Good, cheap food"], ["Bad, very bad"]]),
         ("a.tsv", 'id\treview\n1\t"Quiet" room\n2\t"Never again\n', [["1", '"Quiet" room'], ["2", '"Never again']]),
+        (
+            "a.csv",
+            'id,review\n1,"Bad\n2,Fine\n3,A 20"\n4,"a, b"\n',
+            [["1", '"Bad'], ["2", "Fine"], ["3", 'A 20"'], ["4", "a, b"]],
+        ),
+        ("a.csv", 'id,review\n1,"Nice bed\nBad, bad bar"\n', [["1", "Nice bed\nBad, bad bar"]]),
+        ("a.csv", 'id,review\n1,"Quiet" room\n2,"a, b"\n', [["1", '"Quiet" room'], ["2", "a, b"]]),
+        ("a.csv", "id,review\n1,Nice\n\ufeffreview,id\nBad,2\n", [["1", "Nice"], ["2", "Bad"]]),
+        ("a.csv", "review\nNice\n\nBad\n", [["Nice"], [""], ["Bad"]]),
+        ("a.csv", "review\r\r\nNice\r\r\nBad\r\r\n", [["Nice"], ["Bad"]]),
         ("a.txt", "Good, cheap\r\n\r\nBad\u2028bed\r\n", [["Good, cheap"], [""], ["Bad\u2028bed"]]),
         ("a.csv", "review,review,\nFine room,b,c\n", [["Fine room", "b", "c"]]),
     ],
@@ -85,15 +209,27 @@ def test_loose_files_lose_nothing(tmp_path, name, content, expected):
     ("name", "content", "wanted", "message"),
     [
         ("a.csv", "id,review\n1,Fine", ["body"], "no column 'body'. Columns found: 'id', 'review'"),
-        ("a.csv", "liked,disliked\nthe bed was nice,the bar was shut", [], "Cannot tell which.*'liked', 'disliked'"),
+        ("a.csv", "one,two\nthe bed was nice,the bar was bad", [], "Cannot tell which.*'one', 'two'"),
+        ("a.csv", "The bed was nice.\nBad bar", [], "no header row"),
+        ("a.csv", "Ann,Great hotel\nBo,The bar was shut.", [], "no header row"),
+        ("a.csv", 'id,review\n1,"He said "no"\nand left"\n2,Bad\n', [], "line 2: a quoted cell"),
+        ("a.xls", "<html><table>", [], "HTML or XML.*save it as"),
+        ("a.zip", "text", [], "not a whole zip"),
+        ("a.json", '{"text": {"0": "The bed was nice", "1": "Bad bar"}}', [], "no list of reviews"),
+        ("a.json", '{"a": [{"x": "The bed was nice"}], "b": [{"x": "Bad bar"}]}', [], "several lists.*'a', 'b'"),
+        ("a.json", '[{"text": "Nice bed"},\n{"text": "Bad', [], "line 2: this is not JSON"),
+        ("a.json", "[[1, 2], [3, 4]]", [], "no JSON object"),
+        ("a.json", "[" * 100_000, [], "not JSON"),
+        ("a.jsonl", '{"a": {"text": "Nice bed"}}', ["a"], "no column 'a'. Columns found: 'a.text'"),
         ("a.csv", "1,the bed was nice\n2,the bar was shut", [], "no header row"),
         ("a.csv", 'id,review\n1,"Fine, but\n2,Bad\n', [], "line 2: a quoted cell"),
         ("a.csv", "", [], "is empty"),
         ("a.xlsx", "text", [], "not an xlsx workbook"),
         ("a.parquet", "text", [], "not a whole Parquet file"),
-        ("a.jsonl", "[\n{", [], "not JSON Lines"),
+        ("a.jsonl", "[\n{", [], "line 2: this is not JSON"),
         ("a.pdf", "text", [], "must end in one of"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_unclear_files_get_a_message(tmp_path, name, content, wanted, message):
     (tmp_path / name).write_text(content)
@@ -105,6 +241,7 @@ def test_one_line_per_row_and_every_row_accounted_for(model, tmp_path):
     rows = [
         ["01", "ok", "The room was great.", "No Negative"],
         ["02", "", "No Positive", ""],
+        ["", "", "", ""],
         [],
         ["04", "", "x" * 100_001, ""],
         ["05", "", "a", "b", "stray"],

@@ -5,18 +5,19 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from promptaste.extraction.screening import screen, seems_english
+from promptaste.extraction.screening import screen
 from promptaste.graph.decoding import decode, odds_between
 from promptaste.graph.runtime import Runtime
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.model import ModelInfo
 from promptaste.schemas.triplets import TRIPLET_COLUMNS, Labelled, Result
-from promptaste.text.words import Word, split_sentences, windows
+from promptaste.text.language import english_sentences
+from promptaste.text.words import Word, windows
 
 if TYPE_CHECKING:
     import pandas as pd
 
-EXTRACTION_VERSION = 4
+EXTRACTION_VERSION = 5
 """Raise it when the same model would give other results, so that remembered ones are not reused."""
 MIN_THRESHOLD = 0.01
 TEXTS_AT_ONCE = 256
@@ -61,7 +62,9 @@ class Extractor:
 
     def _extract_distinct(self, texts: Sequence[str], threshold: float) -> dict[str, Result]:
         results = {text: result for text in texts if (result := screen(text))}
-        sentences = {text: split_sentences(text) for text in texts if text not in results}
+        english = {text: english_sentences(text) for text in texts if text not in results}
+        results |= {text: Result(text=text, english=False) for text, row in english.items() if row is None}
+        sentences = {text: row for text, row in english.items() if row is not None}
         pending = ((text, *window) for text, row in sentences.items() for s in row for window in windows(s))
         found: dict[str, list[Labelled]] = {text: [] for text in sentences}
         while batch := list(islice(pending, WINDOWS_AT_ONCE)):
@@ -71,12 +74,9 @@ class Extractor:
             for (text, words, owned), key in zip(batch, forms):
                 found[text].append(decode(text, words, predictions[key], threshold, owned, self._complaint_odds))
         for text, parts in found.items():
-            english = seems_english([word.form for sentence in sentences[text][:20] for word in sentence])
-            if not english:
-                parts = []
             triplets = tuple(triplet for part in parts for triplet in part.triplets)
             remarks = tuple(remark for part in parts for remark in part.remarks)
-            results[text] = Result(text=text, triplets=triplets, remarks=remarks, english=english)
+            results[text] = Result(text=text, triplets=triplets, remarks=remarks)
         return results
 
 

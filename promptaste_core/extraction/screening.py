@@ -1,42 +1,38 @@
-"""What a text is before any model reads it: empty, too long, or in another language."""
+"""Texts that no model is to read: empty ones, placeholders and those that are too long."""
 
 import re
-import threading
-from functools import cache
-from typing import Any
 
 from promptaste.schemas.triplets import Result
 
 MAX_CHARACTERS = 100_000
-_PLACEHOLDER = re.compile(
-    r"\W*(?:no (?:negative|positive|comments?)|n/?a|nan|nil|null|none|nothing)?\W*+", re.IGNORECASE
+_PLACEHOLDER_LENGTH = 160
+_WRITING = (
+    r"(?:(?:written |text |further |other |additional )?(?:review|comment|feedback|text|title|answer|response)s?)"
 )
-_LOADING = threading.Lock()
-_LANGUAGE_SAMPLE = 400
-_ENGLISH_MARGIN = 12.0
-"""In nats. Short English texts often score a little better in some other language."""
+_PLACEHOLDER = re.compile(
+    rf"""\W*+(?:
+    no|nope|yes|nil|null|none|nan|n\W?a|undefined|empty|blank|unknown|deleted|removed|not\ (?:applicable|available)
+    |no\ (?:negative|positive|pros|cons|thanks|thank\ you)|not\ really
+    |nothing(?:\ (?:really|else|at\ all|in\ particular|to\ (?:add|say|report|mention)))?
+    |(?<=\#)(?:name|ref|value|error|num|div/0)  # A spreadsheet's errors.
+    # What sites write in place of a review:
+    |(?:there\ (?:is|are)\ )?no\ {_WRITING}(?:\ (?:text|content))?
+        (?:\ (?:available|given|provided|left|found|added))?(?:\ for\ this\ \w+)?
+    |(?:the|this)\ \w+\ (?:did\ not|didn.t|has\ not|hasn.t)\ (?:leave|left|write|written)\ (?:a|any)\ {_WRITING}
+        (?:,?\ and\ has\ left\ just\ a\ rating)?
+    |this\ {_WRITING}\ (?:is|was|has\ been)\ (?:hidden|removed|deleted)(?:\ because\ it\ [^.]*\ our\ guidelines)?
+    |rating\ only|[^.]*\.\ this\ is\ an\ automated\ posting
+    )\W*+""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def screen(text: str) -> Result | None:
     """The result of a text that is not to be read, or None."""
     if len(text) > MAX_CHARACTERS:
         return Result(text=text, status="skipped", reason=f"over {MAX_CHARACTERS:,} characters")
-    if not any(map(str.isalnum, text)):
+    if not any(map(str.isalpha, text)):
         return Result(text=text, status="empty", reason="no words")
-    if len(text) < 40 and _PLACEHOLDER.fullmatch(text):
+    if len(text) < _PLACEHOLDER_LENGTH and _PLACEHOLDER.fullmatch(text):
         return Result(text=text, status="empty", reason="placeholder")
     return None
-
-
-@cache
-def _identifier() -> Any:
-    from py3langid import langid
-
-    with _LOADING:  # Otherwise each thread that arrives during the first call loads a copy of the model.
-        langid.classify("")
-    return langid
-
-
-def seems_english(words: list[str]) -> bool:
-    ranking = _identifier().rank(" ".join(words)[:_LANGUAGE_SAMPLE].lower())
-    return bool(ranking[0][1] - dict(ranking)["en"] < _ENGLISH_MARGIN)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from promptaste.report.topics import normal_form
-from promptaste.reviews.columns import is_blank
+from promptaste.reviews.cells import is_blank
 from promptaste.reviews.run import Row
 from promptaste.schemas.triplets import Polarity, Triplet
 

@@ -23,7 +23,7 @@ class TopicMap:
         self._added: list[str] = []
         if not path.exists():
             return
-        columns, records = read_delimited(path, ["aspect"])
+        columns, records, _ = read_delimited(path, ["aspect"])
         aspect_column, topic_column = (resolve(name, columns, path) for name in COLUMNS[:2])
         self._added = [column for column in columns if column.lower() not in COLUMNS]
         for values, fault in records():

@@ -1,53 +1,200 @@
-"""A column of dates, spelled any one way."""
+"""Finding the column of dates, and reading it. One order of day and month holds for a whole column."""
 
 import re
-from collections.abc import Collection
-from datetime import UTC, date, datetime, timedelta
-from typing import Literal
+from collections.abc import Collection, Sequence
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal, get_args
 
 from dateutil.parser import parse
 
-from promptaste.reviews.reader import ReviewFile
+from promptaste.reviews.columns import Column
+from promptaste.reviews.names import name_words
 from promptaste.schemas.errors import PromptasteError
 
-DateOrder = Literal["day-first", "month-first"]
-_NUMERIC = re.compile(r"\s*(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(?:\d{4}|\d{2})\b")
+if TYPE_CHECKING:
+    from promptaste.reviews.reader import ReviewFile
+
+DateOrder = Literal["day-first", "month-first", "year-first"]
+FIRST_YEAR = 1990
+"""Earlier dates, such as 1970-01-01, are what programs write for none."""
+_YEAR_FIRST = re.compile(r"(?<![\d./-])(\d{4})[-/.] ?(\d{1,2})(?:[-/.] ?(\d{1,2}))?(?!\d)")
+_NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})[-/. ]+(\d{1,2})[-/., ]+(\d{4}|\d{2})(?![\d:])")
+_MONTH = re.compile(
+    r"(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])",
+    re.IGNORECASE,
+)
+_TIME = re.compile(
+    r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\.?)?(?: ?(?:GMT|UTC)?[-+]\d\d:?\d\d)?", re.IGNORECASE
+)
+_RELATIVE = re.compile(r"\b(?:ago|yesterday|today)\b", re.IGNORECASE)
+_DATE_WORDS = {"date", "time", "timestamp", "datetime", "at", "on", "day", "month", "when", "ts", "epoch", "unix"}
+_WRITING = {"created", "creation", "published", "posted", "submitted", "submit", "submission", "recorded", "reviewed"}
+_SPELLING = {"utc", "iso", "attributes", "label", "and", "of", "str", "relative", "millis", "since"}
+_LATER = {"updated", "update", "modified", "edited", "added"}
+_NOT_THE_REVIEWS = frozenset(
+    """reply replied response responded answer owner scraped scrape scraping crawled crawl retrieval retrieved fetched
+    collected exported export extracted downloaded seen birth dob joined join member registered signup release released
+    launch""".split()  # noqa: SIM905
+)
 
 
-def read_dates(file: ReviewFile, column: str, order: DateOrder | None = None) -> dict[str, date]:
+def find_date_column(columns: Sequence[Column]) -> str | None:
+    """When the review was written, or else the nearest thing, such as the date of the stay."""
+    ranked = [(rank, column) for column in columns if (rank := _rank(column))]
+    if dated := [(rank, column) for rank, column in ranked if _holds_dates(column, numbers=rank > 1)]:
+        return max(dated, key=lambda pair: pair[0])[1].name
+    # Reading it fails with the reason why there is no trend.
+    named = (
+        c for rank, c in ranked if c.cells and rank > 2 and ("date" in name_words(c.name) or _is_relative(c.cells))
+    )
+    return next((column.name for column in named), None)
+
+
+def _rank(column: Column) -> int:
+    words = set(name_words(column.name)) | set(name_words(column.label))
+    if words & _NOT_THE_REVIEWS or len(words) > 8:
+        # In a survey with no other date, the response is the review.
+        return 2 if words == {"response", "date"} else 0
+    if not words & (_DATE_WORDS | _WRITING | _LATER):
+        return 1
+    if words & _LATER or words - _DATE_WORDS - _WRITING - _SPELLING - {"review", "reviews", "comment", "feedback"}:
+        return 3 if words & {"review", "reviews", "start", "end"} else 2
+    return 5 if words - _DATE_WORDS - _SPELLING else 4
+
+
+def _holds_dates(column: Column, numbers: bool) -> bool:
+    """A bare number is a date only under a date's name. So is 1.2.10, which may be a version."""
+    sample = column.cells[:30]
+    cells = sample if numbers else [cell for cell in sample if _is_plain_date(cell)]
+    return 2 * sum(any(_parse(cell, order) for order in get_args(DateOrder)) for cell in cells) > len(sample)
+
+
+def _is_plain_date(cell: str) -> bool:
+    spelled = _MONTH.search(cell) and len(cell.split()) < 7
+    return bool(re.search(r"\d{4}", cell) and (spelled or _NUMERIC.match(cell) or re.match(r"\d{4}[-/]\d\d[-/]", cell)))
+
+
+def _is_relative(values: Collection[str]) -> bool:
+    return 2 * sum(bool(_RELATIVE.search(value)) for value in values) > len(values)
+
+
+def read_dates(file: "ReviewFile", column: str, order: DateOrder | None = None) -> dict[str, date]:
     """The column's dates by `cell_text`. A cell that is no date is left out."""
     return parse_dates(file.distinct(column), column, order)
 
 
 def parse_dates(values: Collection[str], column: str, order: DateOrder | None) -> dict[str, date]:
-    """The values that are dates. The other values tell whether 01/02/2024 is in January: it is never guessed."""
-    pairs = {value: (int(m[1]), int(m[2])) for value in values if (m := _NUMERIC.match(value))}
-    day_first, month_first = (any(pair[i] > 12 for pair in pairs.values()) for i in (0, 1))
-    unclear = [value for value, (a, b) in pairs.items() if a != b and max(a, b) <= 12]
-    if order is None and unclear and day_first == month_first:
+    if _is_relative(values):
         raise PromptasteError(
-            f"In the column {column!r}, {min(unclear)!r} could be day first or month first. "
-            "Add --date-order day-first or --date-order month-first."
+            f"The column {column!r} holds relative dates, such as {min(filter(_RELATIVE.search, values))[:60]!r}, "
+            "which are too rough for a trend. Export the dates themselves."
         )
-    day_first = order == "day-first" if order else day_first
-    dates = {value: day for value in values if (day := _parse(value, day_first and value in pairs))}
-    if not dates:
-        raise PromptasteError(
-            f"The column {column!r} holds no dates. It has values such as {min(values, default='')!r}."
-        )
+    order = _order_of(values, column, order)
+    dates = {value: day for value in values if (day := _parse(value, order))}
+    unread = [value for value in values if value not in dates and re.search(r"[^\W\d].*\d{4}", value[:100])]
+    if not dates or len(unread) > max(len(dates) / 4, 1):
+        problem = "dates that cannot be read" if dates else "no dates"
+        example = min(unread or values, default="")[:60]
+        raise PromptasteError(f"The column {column!r} holds {problem}. It has values such as {example!r}.")
     return dates
 
 
-def _parse(value: str, day_first: bool) -> date | None:
-    if re.fullmatch(r"\d{9,10}(?:\d{3})?", value):  # Unix time, in seconds or milliseconds.
-        return datetime.fromtimestamp(int(value if len(value) <= 10 else value[:-3]), UTC).date()
-    if re.fullmatch(r"[2-6]\d{4}(?:[.,]\d+)?", value):  # A spreadsheet's count of days.
-        return date(1899, 12, 30) + timedelta(int(value[:5]))
+def _order_of(values: Collection[str], column: str, stated: DateOrder | None) -> DateOrder:
+    """The other values tell whether 01/02/2024 is in January: it is never guessed."""
+    numeric = {m.groups(): value for value in values if (m := _numeric(value))}
+    readings = {
+        order: {value: day for fields, value in numeric.items() if (day := _in_order(fields, order))}
+        for order in get_args(DateOrder)
+    }
+    day_first, month_first, year_first = readings.values()
+    if stated:
+        if misfits := (day_first.keys() | month_first.keys()) - readings[stated].keys():
+            raise PromptasteError(f"In the column {column!r}, {min(misfits)!r} is not {stated}. Check --date-order.")
+        return stated
+    # Where every field has two digits, years are those that are over 12 and vary least.
+    firsts, lasts = ({int(fields[i]) for fields in numeric} for i in (0, 2))
+    if numeric and len(year_first) == len(numeric) and min(firsts) > 12 and len(firsts) < len(lasts):
+        raise _either(column, min(year_first), "day-first", "year-first")
+    only_day, only_month = day_first.keys() - month_first.keys(), month_first.keys() - day_first.keys()
+    if only_day and only_month:
+        raise PromptasteError(
+            f"The column {column!r} mixes two orders: {min(only_day)!r} is day first, "
+            f"and {min(only_month)!r} is month first."
+        )
+    if not only_day and not only_month and day_first != month_first:
+        raise _either(column, min(v for v in day_first if day_first[v] != month_first[v]), "day-first", "month-first")
+    return "day-first" if only_day else "month-first"
+
+
+def _either(column: str, value: str, first: DateOrder, second: DateOrder) -> PromptasteError:
+    return PromptasteError(
+        f"In the column {column!r}, {value!r} could be {first.replace('-', ' ')} or {second.replace('-', ' ')}. "
+        f"Add --date-order {first} or --date-order {second}."
+    )
+
+
+def _numeric(value: str) -> re.Match[str] | None:
+    if len(value) > 100 or _YEAR_FIRST.match(value) or _MONTH.search(value):
+        return None
+    return _NUMERIC.search(value)
+
+
+def _in_order(fields: Sequence[str], order: DateOrder) -> date | None:
+    first, second, third = map(int, fields)
+    if order == "year-first":
+        year, month, day = first, second, third
+    else:
+        year, month, day = (third, second, first) if order == "day-first" else (third, first, second)
+    if year < 100:
+        year += 2000 if year < 69 else 1900
+    return _date(year, month, day)
+
+
+def _date(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year, month, day)
+    except ValueError:
+        return None
+
+
+def _parse(value: str, order: DateOrder) -> date | None:
+    if len(value) > 100:
+        return None
+    if re.fullmatch(r"\d+(?:[.,]\d+)?(?:E\+?\d\d?)?", value, re.IGNORECASE):
+        day = _counted(float(value.replace(",", ".")))
+    elif match := _numeric(value):
+        day = _in_order(match.groups(), order)
+    elif match := _YEAR_FIRST.search(value):
+        day = _date(int(match[1]), int(match[2]), int(match[3] or 1))
+    else:
+        day = _spelled(_TIME.sub(" ", value))
+    return day if day and FIRST_YEAR <= day.year <= date.today().year + 5 else None
+
+
+def _counted(number: float) -> date | None:
+    if 20_000 < number < 70_000:  # A spreadsheet's count of days.
+        return date(1899, 12, 30) + timedelta(int(number))
+    for scale in (1, 1e6):  # 20240115, and the same with a time of day.
+        if 1.99e7 < number / scale < 2.1e7:
+            digits = int(number // scale)
+            return _date(digits // 10_000, digits // 100 % 100, digits % 100)
+    for scale in (1, 1e3, 1e6, 1e9):  # Unix time, in seconds or a finer unit.
+        if 1e8 < number / scale < 1e10:
+            return date(1970, 1, 1) + timedelta(seconds=number / scale)
+    return None
+
+
+@lru_cache(1 << 14)
+def _spelled(value: str) -> date | None:
+    """A date with its month's name, also among other words, or a month and year such as 01/2024."""
+    if not _MONTH.search(value) and not re.fullmatch(r"\d\d?[-/.]\d{4}|\d{8}T\d{4,6}Z?", value):
+        return None
+    value = re.sub(r"\(.*\)|\b(?!(?:[A-Z]{3})\W*\d)[A-Z]{3,5}\s*$", "", value)  # Time zones.
     try:
         # The parser fills gaps from its default, so two defaults show whether the year and month were stated.
-        first, second = (
-            parse(value, dayfirst=day_first, ignoretz=True, default=datetime(y, m, 1)) for y, m in ((1, 1), (2, 2))
-        )
-    except (ValueError, OverflowError):
+        first, second = (parse(value, fuzzy=True, ignoretz=True, default=datetime(n, n, 1)) for n in (1, 2))
+    except (ValueError, ArithmeticError):
         return None
     return first.date() if first == second else None

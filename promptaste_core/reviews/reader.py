@@ -2,65 +2,154 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from promptaste.reviews.columns import cell_text, named, text_columns
-from promptaste.reviews.formats import MAX_BYTES, READERS, SAMPLE
+from promptaste.reviews.cells import cell_text
+from promptaste.reviews.columns import Column, quoted, resolve, text_columns
+from promptaste.reviews.dates import find_date_column
+from promptaste.reviews.formats import read_table
+from promptaste.reviews.grid import SAMPLE
+from promptaste.reviews.names import Kind, kind_of
+from promptaste.reviews.ratings import find_rating_column
+from promptaste.reviews.repeats import Repeats, find_identity
 from promptaste.schemas.errors import PromptasteError
+
+HEAD_ROWS = 1000
+MAX_COLUMNS = 20_000
 
 
 class Review(NamedTuple):
     row: int
     """From 1, under the header."""
     values: dict[str, Any]
+    """By column. A nested field has a dotted name."""
     texts: dict[str, str]
     """By text column."""
     fault: str | None
     repeat: bool = False
     """It repeats an earlier review, by its id or in whole, and is not to be counted again."""
+    nested: dict[str, Any] | None = None
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """As the file has it, with nested objects whole."""
+        return self.nested or self.values
 
 
 class ReviewFile:
-    """Iterating reads the file again, a row at a time."""
+    """Opening reads the file through once. Iterating reads it again, a row at a time."""
 
     def __init__(self, path: Path, wanted: Sequence[str] = ()) -> None:
         if not path.is_file():
             raise PromptasteError(f"There is no file {path}.")
-        if path.suffix.lower() not in READERS:
-            raise PromptasteError(f"Cannot read {path}: its name must end in one of {', '.join(READERS)}.")
-        if path.stat().st_size > MAX_BYTES:
-            raise PromptasteError(f"{path} is over {MAX_BYTES >> 30} GB. Split it.")
         self.path = path
-        self.columns, self._records = READERS[path.suffix.lower()](path, wanted)
+        self._table = read_table(path, wanted)
+        self.row_count = 0
+        self.fields = dict.fromkeys(self._table.columns)
+        """The columns as the file has them, with nested objects whole."""
+        head, self._columns = self._survey()
+        self.columns = list(self._columns)
         if not self.columns:
-            raise PromptasteError(f"{path} is empty.")
-        sample = [record.values for record in islice(self._records(), SAMPLE)]
-        self.text_columns = text_columns(wanted, self.columns, sample, path)
-        self.id_column = named("(review)?(id|uuid|url)", self.columns)
-        self.date_column = named("(review)?date|created(at)?", self.columns)
-        self.rating_column = named("(review)?(rating|score|stars)", self.columns)
-        self.other_prose: list[str] = []
+            raise PromptasteError(
+                f"{path} has no JSON object for each review." if self.row_count else f"{path} is empty."
+            )
+        asked = list(dict.fromkeys(resolve(name, self.columns, path) for name in wanted))
+        self.text_columns = asked or text_columns(self._columns, path)
+        self._identity = find_identity(self.columns, self.text_columns, head, self.row_count)
+        self.id_column = self._identity.column
+
+    def _survey(self) -> tuple[list[dict[str, Any]], dict[str, Column]]:
+        """The first rows, and each column's first filled cells, however far down they are."""
+        head = []
+        cells: dict[str, list[str]] = {name: [] for name in self._table.columns}
+        full: set[str] = set()
+        for values, _, nested in self._table.records():
+            self.row_count += 1
+            if self.row_count <= HEAD_ROWS:
+                head.append(values)
+            if values.keys() <= full and not nested:
+                continue
+            if not values.keys() <= cells.keys() or not (nested or values).keys() <= self.fields.keys():
+                self.fields |= dict.fromkeys(nested or values)
+                cells |= {name: [] for name in values if name not in cells}
+                if len(cells) > MAX_COLUMNS:
+                    raise PromptasteError(f"{self.path} has over {MAX_COLUMNS:,} columns.")
+            for name in values.keys() - full:
+                value = values[name]
+                if value not in (None, "", []) and (text := _sampled(name, value)):
+                    cells[name].append(text)
+                    if len(cells[name]) == SAMPLE:
+                        full.add(name)
+        return head, {name: Column(name, self._table.labels.get(name, name), cells[name]) for name in cells}
+
+    @cached_property
+    def date_column(self) -> str | None:
+        return find_date_column(self._others())
+
+    @cached_property
+    def rating_column(self) -> str | None:
+        return find_rating_column(self._others())
+
+    @cached_property
+    def other_prose(self) -> list[str]:
         """Columns that hold prose and are not read."""
+        return [column.name for column in self._others() if column.prose and column.name != self.date_column]
+
+    def _others(self) -> list[Column]:
+        return [column for column in self._columns.values() if column.name not in self.text_columns]
+
+    def describe(self) -> str:
+        """The text columns that were taken, and those that might have been."""
+        taken = f"Text is read from {quoted(self.text_columns)}."
+        if not self.other_prose:
+            return taken
+        return f"{taken} Other prose, not read: {quoted(self.other_prose)}. To choose, use --text-column."
 
     def __iter__(self) -> Iterator[Review]:
-        seen: set[int] = set()
-        for row, (values, fault) in enumerate(self._records(), start=1):
-            cells = {column: values.get(column) for column in self.text_columns}
-            if any(isinstance(cell, list | dict | bytes) for cell in cells.values()):
-                fault = "the text column holds no text"
-            texts = {} if fault else {column: "" if cell is None else str(cell) for column, cell in cells.items()}
-            identity = cell_text(values.get(self.id_column or ""))
-            if not identity and sum(map(len, texts.values())) >= 100:
-                identity = repr(values)
-            yield Review(row, values, texts, fault, bool(identity) and hash(identity) in seen)
-            seen.add(hash(identity))
+        repeats = Repeats(self._identity)
+        for row, (values, fault, nested) in enumerate(self._table.records(), start=1):
+            texts = {}
+            for column in self.text_columns:
+                text = _text(values.get(column))
+                if text is None:
+                    fault = "the text column holds no text"
+                else:
+                    texts[column] = text
+            if fault:
+                yield Review(row, values, {}, fault, False, nested)
+            else:
+                repeat = repeats.is_repeat(values, texts)
+                yield Review(row, values, _said_once(texts) if len(texts) > 1 else texts, None, repeat, nested)
 
     def distinct(self, column: str) -> set[str]:
         """The `cell_text` of each filled cell."""
-        return {cell_text(record.values.get(column)) for record in self._records()} - {""}
+        return {cell_text(record.values.get(column)) for record in self._table.records()} - {""}
 
-    @cached_property
-    def row_count(self) -> int:
-        return sum(1 for _ in self._records())
+
+def _text(value: object) -> str | None:
+    """A list of texts is read as their lines."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "\n".join(value)
+    if isinstance(value, list | dict | bytes):
+        return None
+    return "" if value is None else str(value)
+
+
+def _sampled(column: str, value: object) -> str:
+    if isinstance(value, list) and kind_of(column) is Kind.TEXT:
+        value = _text(value) or value
+    return cell_text(value)
+
+
+def _said_once(texts: dict[str, str]) -> dict[str, str]:
+    """Sites fill a missing title with the review's first words, and a translation with the English original."""
+    kept = dict(texts)
+    for column, text in reversed(texts.items()):
+        start = text.rstrip(".\u2026 ") if text.endswith(("...", "\u2026")) else None
+        others = (other for name, other in kept.items() if name != column)
+        if " " in text and any(other == text or (start and other.startswith(start)) for other in others):
+            kept[column] = ""
+    return kept

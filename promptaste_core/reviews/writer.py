@@ -17,6 +17,8 @@ from promptaste.schemas.triplets import TRIPLET_COLUMNS
 SUFFIXES = (".jsonl", ".csv", ".parquet")
 _LINE_KEYS = ("row", "status", "reason", "english", "triplets", "remarks")
 _TABLE_COLUMNS = {"row": int, "text_column": str, **TRIPLET_COLUMNS, "english": bool}
+_ASCII_JSON = json.JSONEncoder(default=str, allow_nan=False)
+_READABLE_JSON = json.JSONEncoder(default=str, allow_nan=False, ensure_ascii=False)
 _FORMULA = re.compile(r"(?![-+]?\d+(?:[.,]\d+)*\Z)(?:[\t\r]|\s*[-+=@\uff0b\uff0d\uff1d\uff20])")
 
 
@@ -28,14 +30,14 @@ def write_results(extractor: Extractor, file: ReviewFile, path: Path) -> Account
         with atomic_path(path) as partial, partial.open("w", encoding="ascii") as out:
             out.writelines(json_lines(file, rows))
         return account
-    columns = _TABLE_COLUMNS | dict.fromkeys(_carried(file.columns, _TABLE_COLUMNS).values(), str)
+    columns = _TABLE_COLUMNS | dict.fromkeys(_carried(file.fields, _TABLE_COLUMNS).values(), str)
     cells = (
         [
             row.review.row,
             column,
             *finding.flat(),
             result.english,
-            *(_cell(row.review.values.get(c)) for c in file.columns),
+            *(_cell(row.review.record.get(c)) for c in file.fields),
         ]
         for row in rows
         for column, result in row.results.items()
@@ -49,14 +51,19 @@ def write_results(extractor: Extractor, file: ReviewFile, path: Path) -> Account
 
 
 def json_lines(file: ReviewFile, rows: Iterable[Row]) -> Iterator[str]:
-    names = _carried(file.columns, _LINE_KEYS)
+    names = _carried(file.fields, _LINE_KEYS)
     for row in rows:
         triplets = [{"text_column": c, **t.model_dump()} for c, result in row.results.items() for t in result.triplets]
         remarks = [{"text_column": c, **r.model_dump()} for c, result in row.results.items() for r in result.remarks]
         ours = dict(zip(_LINE_KEYS, (row.review.row, row.status, row.reason, row.english, triplets, remarks)))
-        yield (
-            json.dumps({names[column]: value for column, value in row.review.values.items()} | ours, default=str) + "\n"
-        )
+        yield _json({names[column]: value for column, value in row.review.record.items()} | ours, _ASCII_JSON) + "\n"
+
+
+def _json(value: Any, encoder: json.JSONEncoder) -> str:
+    try:
+        return encoder.encode(value)
+    except ValueError:  # JSON has no spelling for infinity or NaN, so they become null.
+        return encoder.encode(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -86,7 +93,7 @@ def _write_parquet(path: Path, columns: dict[str, type], rows: Iterator[list[Any
             writer.write_table(pa.table(arrays, schema=schema))
 
 
-def _carried(columns: Sequence[str], taken: Collection[str]) -> dict[str, str]:
+def _carried(columns: Collection[str], taken: Collection[str]) -> dict[str, str]:
     """The input's columns in the output. One that clashes with ours gets the prefix `input_`."""
     names = {}
     for column in columns:
@@ -100,4 +107,4 @@ def _carried(columns: Sequence[str], taken: Collection[str]) -> dict[str, str]:
 def _cell(value: Any) -> str | None:
     if value is None:
         return None
-    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | dict) else str(value)
+    return _json(value, _READABLE_JSON) if isinstance(value, list | dict) else str(value)

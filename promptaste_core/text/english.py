@@ -26,6 +26,12 @@ def opinion_words(kind: str) -> dict[str, Polarity]:
     return {word: polarity for polarity, words in word_lists()["opinions"][kind].items() for word in words.split()}
 
 
+@cache
+def opinion_vocabulary() -> frozenset[str]:
+    """The opinion words of every kind."""
+    return frozenset(word for kind in word_lists()["opinions"] for word in opinion_words(kind))
+
+
 def is_negator(word: str) -> bool:
     return word.lower() in word_list("negators")
 

@@ -1,5 +1,6 @@
 """Raw text to words and sentences. Every offset points into the text as it was given."""
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,7 +14,15 @@ OVERLAP = 20
 LONGEST_WORD = 40
 
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u00ad])"
-_APOSTROPHE = r"(?:['\u2019\u2018`\u00b4]|&\#0?39;|&\#x27;|&apos;|&rsquo;)"
+_GARBLED_APOSTROPHE = (
+    r"(?:\u00e2\u20ac\u2122|\u00e2\x80\x99|\u00c3\u00a2\u00e2\u201a\u00ac\u00e2\u201e\u00a2|\u201a\u00c4\u00f4"
+    r"|(?-i:(?<=[a-zI])\u00d5(?=[a-z])))"
+)
+"""A curly one whose bytes were read as Windows-1252 (also twice), Latin-1 or Mac Roman, or written as Mac Roman."""
+_APOSTROPHE = (
+    rf"(?:\\?'{{1,2}}|[\u2019\u2018`\u00b4\x92]|\ufffd{{1,3}}|{_GARBLED_APOSTROPHE}"
+    r"|&(?:amp;)?(?:\#0?39|\#x27|\#8217|\#x2019|apos|rsquo);)"
+)
 _AFTER_STEM = "|".join(rf"(?<=\b{stem}n)" for stem in sorted(word_list("negated_stems")))
 _NEGATION = rf"n(?:[ ]?{_APOSTROPHE}t\b|(?=t\b)(?:{_AFTER_STEM})t)"
 """The end of "wasn't", also as "wasn 't" and "wasnt"."""
@@ -23,14 +32,15 @@ _TOKEN = re.compile(
     |(?P<newline>[\n\r\u2028\u2029\u2022])
     |(?P<markup></?(?:a|b|i|u|em|strong|span|font|img|script|style)\b[^<>]{{0,200}}>|&(?:nbsp|quot|lt|gt);|\x1b\[[\d;]*m)
     |(?P<clitic>{_NEGATION}|(?<=[\w ]){_APOSTROPHE}(?:s|re|ve|ll|d|m)\b)
-    |(?P<word>\d+(?:[.,:]\d+)+|(?:(?!{_NEGATION}){_LETTER})+(?:-{_LETTER}+)*)
+    |(?P<word>\d+(?:[.,:]\d+)+|(?:(?!{_NEGATION}|{_GARBLED_APOSTROPHE}){_LETTER})+(?:-{_LETTER}+)*)
     |(?P<ampersand>&amp;)
     |(?P<mark>(?P<first>[!-/:-@\[-`{{-~\u2013\u2014\u2018\u2019\u201c\u201d\u2026\u3002\u00a3\u20ac])(?P=first)*)
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 _PLAIN_MARKS = str.maketrans("\u2013\u2014\u2018\u2019\u201c\u201d\u2026\u3002", "--''\"\"..")
-_APOSTROPHES = re.compile(_APOSTROPHE, re.IGNORECASE)
+_CLITIC_END = re.compile(r"(?:s|re|ve|ll|d|m)$", re.IGNORECASE)
+_GLUED = re.compile(r"([A-Z]?[a-z]{3,})([A-Z][a-z]{2,})")
 
 
 class Word(NamedTuple):
@@ -47,18 +57,40 @@ def split_words(text: str) -> list[Word]:
     words = []
     gap = newline = False
     for match in _TOKEN.finditer(text):
-        kind, form = match.lastgroup, match.group()
+        kind, form, start = match.lastgroup, match.group(), match.start()
         if kind in ("gap", "newline", "markup"):
             gap, newline = gap or kind == "gap", newline or kind == "newline"
             continue
         if kind == "clitic":
-            form = "n't" if form[0] in "nN" else _APOSTROPHES.sub("'", form)
+            form = "n't" if form[0] in "nN" else "'" + _CLITIC_END.findall(form)[0]
         elif kind != "word":
             form = form[0].translate(_PLAIN_MARKS)
+        elif not form.isascii():
+            form = form.replace("\u00ad", "") or form
+        elif not form.islower() and (first := _glued_to_next(form)):
+            words.append(Word(first[:LONGEST_WORD], start, start + len(first), gap))
+            form, start, gap = form[len(first) :], start + len(first), True
         # A line that goes on in lower case was only wrapped.
-        words.append(Word(form[:LONGEST_WORD], match.start(), match.end(), gap or (newline and not form.islower())))
+        words.append(Word(form[:LONGEST_WORD], start, match.end(), gap or (newline and not form.islower())))
         gap = newline = False
     return words
+
+
+def _glued_to_next(form: str) -> str | None:
+    """The first word of "smallGreat", where a scraper lost a line break. A name such as "PowerPoint" is one word."""
+    parts = _GLUED.fullmatch(form)
+    if parts and (parts[1].islower() or is_grammatical(parts[2])):
+        return parts[1]
+    return None
+
+
+def readable(text: str) -> str:
+    """For showing, with HTML entities and garbled apostrophes mended. Offsets do not hold in it."""
+    return html.unescape(re.sub(rf"(?<=\w){_APOSTROPHE}(?=\w)|{_GARBLED_APOSTROPHE}", _mended, text))
+
+
+def _mended(apostrophe: re.Match[str]) -> str:
+    return apostrophe[0] if apostrophe[0][0] in "\u2019\ufffd" else "'"
 
 
 def split_sentences(text: str) -> list[list[Word]]:

@@ -1,0 +1,171 @@
+"""Rows of cells as a table: the header, under any title and above any further header rows."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from promptaste.reviews.cells import SENTENCE_WORDS, cell_text, is_blank, is_prose, is_value, judges, words_in
+from promptaste.reviews.names import Kind, is_usual, kind_of, plain
+from promptaste.schemas.errors import PromptasteError
+
+SAMPLE = 200
+TITLE_ROWS = 30
+_SURVEY_LABELS = frozenset({"response", "openendedresponse", "otherpleasespecify"})
+Cells = Sequence[Any]
+
+
+class SourceRow(NamedTuple):
+    values: dict[str, Any]
+    """By column. A nested field has a dotted name."""
+    fault: str | None = None
+    nested: dict[str, Any] | None = None
+    """The record as the file has it, where that is not `values`."""
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    """Those that a header states. Records may bring more."""
+    records: Callable[[], Iterator[SourceRow]]
+    labels: Mapping[str, str] = {}
+    """What a second header row calls each column."""
+
+
+class _Row:
+    """What one of the first rows looks like."""
+
+    def __init__(self, cells: Cells, wanted: Sequence[str]) -> None:
+        self.texts = [cell_text(cell) for cell in cells]
+        filled = [text for text in self.texts if text]
+        self.filled = len(filled)
+        self.asked_for = not {plain(name) for name in wanted}.isdisjoint(map(plain, filled))
+        others = [text for text in filled if is_value(text) or not is_usual(text)]
+        self.names = len(filled) - len(others)
+        self.values = sum(is_value(text) and not is_usual(text) for text in others)
+        self.statements = sum(map(_is_statement, others))
+        self.is_data = self.values + self.statements > self.names and bool(self.values or not self.names)
+
+
+def _is_statement(text: str) -> bool:
+    return is_prose(text) and (judges(text) or text.endswith((".", "!")) or len(words_in(text)) > SENTENCE_WORDS)
+
+
+def names_text(header: Cells, wanted: Sequence[str]) -> bool:
+    if wanted:
+        return _Row(header, wanted).asked_for
+    return any(kind_of(cell_text(cell)) is Kind.TEXT for cell in header)
+
+
+def find_header(sample: Sequence[Cells], wanted: Sequence[str]) -> int | None:
+    """The header's position. It is never at or below the first review."""
+    rows = [_Row(cells, wanted) for cells in sample[:TITLE_ROWS]]
+    counts = Counter(filter(None, (sum(not is_blank(cell) for cell in cells) for cells in sample)))
+    usual = max(counts, key=lambda count: (counts[count], count), default=0)
+    best: int | None = None
+    for position, row in enumerate(rows):
+        if _is_import(row.texts):
+            break
+        # A title is one cell at the left, and a header may leave the cell above an index empty.
+        if not row.filled or (row.filled == 1 and row.texts[0] and usual > 1 and not _is_only_name(row)):
+            continue
+        if row.asked_for and (best is None or not rows[best].asked_for) and (best is None or not row.is_data):
+            best = position
+        elif row.is_data or (best is not None and row.statements and row.filled <= rows[best].filled):
+            if row.statements and row.filled >= min(usual, rows[best].filled if best is not None else usual):
+                break
+        elif best is None or _displaces(row, rows[best], rows[position - 1]):
+            best = position
+    return best
+
+
+def _is_only_name(row: _Row) -> bool:
+    """The header of one column, over reviews whose commas are not quoted."""
+    return len(row.texts) == 1 and len(row.texts[0].split()) == 1 and (row.asked_for or names_text(row.texts, ()))
+
+
+def _displaces(row: _Row, best: _Row, above: _Row) -> bool:
+    if (best.asked_for and not row.asked_for) or (above is best and _continues(best.texts, row)):
+        return False
+    if row.filled > best.filled:
+        return row.names >= best.names
+    return row.names > best.names and (row.names > 1 or not above.filled)
+
+
+def _continues(header: Sequence[str], row: _Row) -> bool:
+    """Survey tools write a second header row, and Qualtrics a third."""
+    if _is_import(row.texts):
+        return True
+    if row.values or not row.filled or not header:
+        return False
+    if not row.texts[0] and header[0] and not _SURVEY_LABELS.isdisjoint(map(plain, row.texts)):
+        return True
+    return sum(bool(text) and plain(text) == plain(name) for name, text in zip(header, row.texts)) > 1
+
+
+def _labels_values(row: _Row, below: Sequence[Cells]) -> bool:
+    """It has names above columns that otherwise hold only numbers and dates."""
+    if row.values or not row.names or not below:
+        return False
+    columns = zip(row.texts, *([cell_text(cell) for cell in cells] for cells in below))
+    return any(is_usual(text) and all(map(is_value, cells)) for text, *cells in columns)
+
+
+def _column_names(header: Sequence[str], second: Sequence[str]) -> list[str]:
+    """Every column gets a name of its own, so that none is lost. A question spans the empty cells after it."""
+    names: dict[str, None] = {}
+    question = ""
+    for position, name in enumerate(header, start=1):
+        question = name or question
+        if not name:
+            part = second[position - 1] if position <= len(second) else ""
+            name = f"{question} - {part}" if question and part else f"column {position}"
+        while name in names:
+            name += f" ({position})"
+        names[name] = None
+    return list(names)
+
+
+def grid(rows: Callable[[], Iterator[Cells]], wanted: Sequence[str], source: object) -> Table:
+    sample = list(islice(rows(), SAMPLE))
+    if all(is_blank(cell) for cells in sample for cell in cells):
+        raise PromptasteError(f"{source} is empty.")
+    start = find_header(sample, wanted)
+    if start is None:
+        raise PromptasteError(f"{source} seems to have no header row. Add one that names the columns.")
+    header, end = [cell_text(cell) for cell in sample[start]], start + 1
+    while end < min(start + 3, len(sample)):
+        row, below = _Row(sample[end], ()), [cells for cells in sample[end + 1 : end + 12] if not _is_import(cells)]
+        if not _continues(header, row) and not _labels_values(row, below):
+            break
+        end += 1
+    second = [cell_text(cell) for cell in sample[start + 1]] if end > start + 1 else []
+    header += [""] * (len(second) - len(header))
+    columns = _column_names(header, second)
+    labels = {c: text for c, text in zip(columns, second) if text and plain(text) not in _SURVEY_LABELS}
+    top = [[cell_text(cell) for cell in cells] for cells in sample[:end]]
+    return Table(columns, lambda: _records(islice(rows(), end, None), columns, header, top), labels)
+
+
+def _is_import(cells: Cells) -> bool:
+    return any(cell_text(cell).startswith('{"ImportId"') for cell in cells)
+
+
+def _records(
+    rows: Iterator[Cells], columns: list[str], header: list[str], top: Sequence[list[str]]
+) -> Iterator[SourceRow]:
+    """Exports that were joined repeat their `top` rows, and may have their columns in another order."""
+    top_cells = {text for texts in top for text in texts if text}
+    order, width = columns, len(columns)
+    for cells in rows:
+        if not top_cells.isdisjoint(cells):
+            texts = [cell_text(cell).lstrip("\ufeff").strip('"') for cell in cells]
+            if sorted(texts) == sorted(header):
+                order = columns if texts == header else _column_names(texts, ())
+                continue
+            if texts in top:
+                continue
+        if len(cells) == width and order is columns:
+            yield SourceRow(dict(zip(columns, cells)))
+        else:
+            values = dict.fromkeys(columns, "") | dict(zip(order, cells))
+            yield SourceRow(values, None if all(map(is_blank, cells[width:])) else "more cells than the header has")

@@ -1,0 +1,170 @@
+"""JSON as lines, as an array, or as an array under some key, read in constant memory."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import IO, Any
+
+from promptaste.reviews.cells import is_prose
+from promptaste.reviews.grid import SAMPLE, Table
+from promptaste.reviews.nesting import MAX_DEPTH, flat, has_text, is_list_name, nested_table
+from promptaste.reviews.unpacking import Content
+from promptaste.schemas.errors import PromptasteError
+
+BLOCK = 1 << 20
+MAX_RECORD = 64 << 20
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+_SPACE = re.compile(r"\s*")
+_OPENING = re.compile(r'\s*(?:\[\s*)*\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*,\s*"')
+
+
+def looks_like_json(content: Content) -> bool:
+    with content.text() as file:
+        return bool(_OPENING.match(file.read(1000)))
+
+
+def read_json(content: Content, _wanted: Sequence[str]) -> Table:
+    if _is_lines(content):
+        return nested_table(lambda: map(_line_value, content.lines()))
+    with content.text() as file:
+        stream = _Stream(file, content.path)
+        first = stream.small_object()
+        # Objects one after another, as jq prints them, or a single review.
+        whole = first is not None and (bool(stream.peek()) or has_text(first))
+    key = None if whole else _key_of_reviews(content)
+
+    def records() -> Iterator[Any]:
+        with content.text() as file:
+            stream = _Stream(file, content.path)
+            yield from stream.values() if whole else (item for path, item in stream.items() if path == key)
+
+    return nested_table(records)
+
+
+def _line_value(line: str) -> Any:
+    try:
+        return _DECODER.decode(line)
+    except (ValueError, RecursionError):
+        return None if line.strip() else {}
+
+
+def _is_lines(content: Content) -> bool:
+    with content.text() as file:
+        head = [line for line in islice(iter(lambda: file.readline(BLOCK), ""), 20) if line.strip()]
+    if not head or head[0].lstrip().startswith("["):
+        return not head
+    values = [_line_value(line) for line in head]
+    if len(values) == 1 and isinstance(values[0], dict):
+        return content.suffix != ".json" and not any(
+            isinstance(v, list) and is_list_name(k) for k, v in flat(values[0]).items()
+        )
+    return isinstance(values[0], dict | str) or sum(isinstance(value, dict) for value in values) > 1
+
+
+def _key_of_reviews(content: Content) -> str:
+    """The dotted key of the one array that holds prose. That of an array at the top is empty."""
+    seen: Counter[str] = Counter()
+    with_prose: dict[str, None] = {}
+    with content.text() as file:
+        for key, item in _Stream(file, content.path).items():
+            seen[key] += 1
+            if not key or (seen[key] > SAMPLE and key in with_prose and is_list_name(key)):
+                return key
+            if seen[key] <= SAMPLE and key not in with_prose and _has_prose(item):
+                with_prose[key] = None
+    keys = list(with_prose or seen)
+    keys = [key for key in keys if key.lower().endswith("reviews")] or list(filter(is_list_name, keys)) or keys
+    if len(keys) != 1:
+        found = f"several lists that could hold the reviews: {keys[:10]}" if keys else "no list of reviews"
+        raise PromptasteError(f"{content.path} has {found}. Save them as one JSON array, with an object for each.")
+    return keys[0]
+
+
+def _has_prose(item: Any) -> bool:
+    values = flat(item).values() if isinstance(item, dict) else [item]
+    return any(isinstance(value, str) and is_prose(value) for value in values)
+
+
+class _Stream:
+    """Steps through the outer brackets, and leaves each record to the standard decoder.
+
+    Streaming parsers refuse the NaN and the raw line breaks that scrapers write.
+    """
+
+    def __init__(self, file: IO[str], source: object) -> None:
+        self._file, self._source = file, source
+        self._buffer, self._position, self._lines_before = "", 0, 0
+
+    def peek(self) -> str:
+        """The next character that is no space, or nothing at the end."""
+        while True:
+            self._position = _SPACE.match(self._buffer, self._position).end()  # type: ignore[union-attr]
+            if self._position < len(self._buffer) or not self._read_on():
+                return self._buffer[self._position : self._position + 1]
+
+    def small_object(self) -> dict[str, Any] | None:
+        if self.peek() == "{":
+            with suppress(ValueError, RecursionError):
+                value, self._position = _DECODER.raw_decode(self._buffer, self._position)
+                return dict(value)
+        return None
+
+    def values(self) -> Iterator[Any]:
+        while self.peek():
+            yield self._value()
+            self._skip(",")
+
+    def items(self) -> Iterator[tuple[str, Any]]:
+        """The items of every outermost array, each with the dotted key of its array."""
+        while self.peek():
+            yield from self._items("", 0)
+
+    def _items(self, key: str, depth: int) -> Iterator[tuple[str, Any]]:
+        if depth < MAX_DEPTH and self._skip("["):
+            while not self._skip("]"):
+                item = self._value()
+                is_page = type(item) is list and all(type(inner) is dict for inner in item)
+                for record in item if is_page else (item,):
+                    yield key, record
+                self._skip(",")
+        elif depth < MAX_DEPTH and self._skip("{"):
+            while not self._skip("}"):
+                name = self._value()
+                if not self._skip(":"):
+                    raise self._broken(self._position)
+                yield from self._items(f"{key}.{name}" if key else str(name), depth + 1)
+                self._skip(",")
+        else:
+            self._value()
+
+    def _skip(self, mark: str) -> bool:
+        found = self.peek() == mark
+        self._position += found
+        return found
+
+    def _value(self) -> Any:
+        self.peek()
+        while True:
+            # A number at the very end of the buffer may go on.
+            if len(self._buffer) - self._position < 100:
+                self._read_on()
+            try:
+                value, self._position = _DECODER.raw_decode(self._buffer, self._position)
+                return value
+            except (ValueError, RecursionError) as error:
+                if len(self._buffer) > MAX_RECORD or not self._read_on():
+                    raise self._broken(getattr(error, "pos", self._position)) from None
+
+    def _read_on(self) -> bool:
+        block = self._file.read(max(BLOCK, len(self._buffer) - self._position))
+        if block:
+            self._lines_before += self._buffer.count("\n", 0, self._position)
+            self._buffer, self._position = self._buffer[self._position :] + block, 0
+        return bool(block)
+
+    def _broken(self, position: int) -> PromptasteError:
+        line = self._lines_before + self._buffer.count("\n", 0, position) + 1
+        return PromptasteError(f"{self._source}, line {line}: this is not JSON, or it is cut short.")

@@ -1,0 +1,102 @@
+from contextlib import suppress
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from promptaste.reviews.dates import parse_dates
+from promptaste.reviews.ratings import read_ratings
+from promptaste.reviews.reader import ReviewFile
+from promptaste.schemas.errors import PromptasteError
+
+SPELLINGS = [
+    *("%Y-%m-%d", "%Y-%m-%dT23:30:00.000-08:00", "%Y/%m/%d 9:05:01 PM GMT+2", "%Y%m%d", "%Y%m%d103000"),
+    *("%d/%m/%Y", "%m/%d/%Y 10:00 AM", "%d.%m.%y", "%d-%m-%y", "%a %d/%m/%Y", "10:15 %d/%m/%Y", "%m %d, %Y"),
+    *("%d %B %Y", "%b %d, %Y", "%d-%b-%y", "%A, %B %d, %Y at 3:04 pm", "%a %b %d 10:00:00 +0000 %Y"),
+    *("%a %b %d %Y 10:00:00 GMT+0100 (Central European Time)", "%a, %d %b %Y 10:00:00 GMT", "%d%b%Y"),
+    *("Reviewed in the United States on %B %d, %Y", "Reviewed: %d %B %Y", "Date of experience: %B %d, %Y"),
+]
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@given(days=st.lists(st.dates(date(2013, 1, 1), date(2026, 12, 31)), max_size=3))
+def test_a_column_in_any_one_spelling(spelling, days):
+    expected = {day.strftime(spelling): day for day in [*days, *(date(2024, 3, n) for n in range(13, 18))]}
+    assert parse_dates([*expected, "n/a", "5"], "date", None) == expected
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "1709294400",
+        "1709294400.0",
+        "1709294400123",
+        "1.7092944E+12",
+        "45352",
+        "45352,5",
+        "March 2024",
+        "2024-03",
+        "03/2024",
+    ],
+)
+def test_counts_and_months(value):
+    assert parse_dates([value], "date", None) == {value: date(2024, 3, 1)}
+
+
+@given(st.text("0123456789/-.: ,EMar", max_size=30))
+def test_no_value_is_a_crash(value):
+    with suppress(PromptasteError):
+        assert parse_dates([value], "date", None)[value].year >= 1990
+
+
+def test_what_programs_write_for_no_date():
+    values = ["2026-01-05", "1970-01-01", "1899-12-30", "0001-01-01T00:00:00", "9999-12-31", "0", "0000-00-00"]
+    assert list(parse_dates(values, "date", None)) == ["2026-01-05"]
+
+
+@pytest.mark.parametrize(
+    ("values", "order", "message"),
+    [
+        (["Mon 01/02/2026"], None, "could be day first or month first"),
+        (["26-01-05", "26-02-10"], None, "could be day first or year first"),
+        (["02/03/2026", "25/03/2026"], "month-first", "'25/03/2026' is not month-first"),
+        (["03/25/2026", "25/03/2026"], None, "mixes two orders"),
+        (["a week ago", "3 months ago"], None, "relative dates"),
+        (["3. April 2024", "5. Mai 2024", "5. Juni 2024"], None, "cannot be read.*Juni"),
+        (["soon"], None, "holds no dates"),
+    ],
+)
+def test_a_date_is_never_guessed(values, order, message):
+    with pytest.raises(PromptasteError, match=message):
+        parse_dates(values, "date", order)
+
+
+def test_a_stated_order_holds_for_numeric_dates_only():
+    orders = {"day-first": date(2003, 2, 1), "month-first": date(2003, 1, 2), "year-first": date(2001, 2, 3)}
+    for order, day in orders.items():
+        assert parse_dates(["01/02/03", "2024-01-02"], "d", order) == {"01/02/03": day, "2024-01-02": date(2024, 1, 2)}
+
+
+def ratings(tmp_path, *values):
+    (tmp_path / "a.tsv").write_text("text\trating\n" + "".join(f"Nice bed\t{v}\n" for v in values), encoding="utf-8")
+    return read_ratings(ReviewFile(tmp_path / "a.tsv"), "rating")
+
+
+def test_ratings_as_sites_spell_them(tmp_path):
+    fours = [
+        "4",
+        "4,0",
+        "4/5",
+        "4.0 out of 5 stars",
+        "Rated 4 out of 5",
+        "4 stars",
+        "FOUR",
+        "4 - Good",
+        "\u2605" * 4 + "\u2606",
+    ]
+    assert ratings(tmp_path, *fours, "", "n/a", "-1", "nan", "2024-01-02") == dict.fromkeys(fours, 4)
+    with pytest.raises(PromptasteError, match="several scales"):
+        ratings(tmp_path, "4/5", "4/10")
+    with pytest.raises(PromptasteError, match="no ratings"):
+        ratings(tmp_path, "Good")
