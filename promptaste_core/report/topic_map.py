@@ -26,7 +26,7 @@ class TopicMap:
         columns, records, _ = read_delimited(path, ["aspect"])
         aspect_column, topic_column = (resolve(name, columns, path) for name in COLUMNS[:2])
         self._added = [column for column in columns if column.lower() not in COLUMNS]
-        for values, fault in records():
+        for values, fault, _ in records():
             aspect, topic = (values[column].strip().removeprefix("'") for column in (aspect_column, topic_column))
             if aspect := normal_form(aspect):
                 if fault or self._topics.setdefault(aspect, topic) != topic:
