@@ -8,7 +8,7 @@ from typer import Argument, Option
 Domain = Annotated[str, Argument(help='What the reviews are about, such as hotel or "running shoes".')]
 Model = Annotated[str, Argument(help="A model folder, a domain built earlier, or one of its versions (hotel@3).")]
 Input = Annotated[Path, Argument(metavar="INPUT", help="A .csv, .tsv, .jsonl, .parquet, .xlsx or .txt file.")]
-RecipeName = Annotated[str, Option(help="smoke, default, large, paper-cpu, paper, or a TOML file.")]
+RecipeName = Annotated[str, Option(help="smoke, default, large, fast, paper-cpu, paper, or a TOML file.")]
 Reviews = Annotated[Path | None, Option(help="Your own unlabelled reviews, to learn from as well.")]
 TextColumns = Annotated[list[str] | None, Option("--text-column", help="A column that holds text. Can be repeated.")]
 Seed = Annotated[int, Option(min=0, max=2**62)]

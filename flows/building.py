@@ -8,7 +8,7 @@ from promptaste.evaluation.gold import locate_gold, read_gold, score_model
 from promptaste.extraction.folder import check_destination, copy_model, open_model
 from promptaste.files import check_output, write_text
 from promptaste.flows.factory_flow import factory_flow
-from promptaste.flows.pipeline import Data, Reviews, check_models, generate_data, train_model
+from promptaste.flows.pipeline import Data, Reviews, check_models, generate_data, merge_data, train_model
 from promptaste.formats import data_set
 from promptaste.grammar.lexicon import aspect_texts
 from promptaste.recipes import load_recipe
@@ -24,7 +24,7 @@ from promptaste.store.artifacts import folder_of, rows
 from promptaste.store.home import domain_name
 from promptaste.store.pruning import lease
 from promptaste.store.versions import DATA_CARD_FILE, Versions
-from promptaste.tasks import generation, learning, story
+from promptaste.tasks import learning, story
 from promptaste.tasks.stage import retried
 
 ASKED = Decision(promoted=True, reasons=("Promoted on request, so no gate applies",))
@@ -74,7 +74,7 @@ def build(
     name = " + ".join(domains)
     with lease():
         data = [generate_data(each, settings, seed, own) for each in domains]
-        examples = generation.assembly(name, [part.examples for part in data]) if merge else data[0].examples
+        examples = merge_data(name, data) if merge else data[0].examples
         story.show_data(name, examples)
         model = train_model(data, settings, seed, labels)
         scores = [learning.read_evaluation(learning.evaluation(model, locate_gold(g), str(g))) for g in gold]

@@ -1,13 +1,16 @@
 """The method, stage by stage."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from promptaste import seeds
+from promptaste.flows.general import General, graphs_of, learn_general
 from promptaste.grammar.sets import with_sets
+from promptaste.recipes import load_recipe, vary
 from promptaste.schemas.manifest import Artifact, LexiconInputs
-from promptaste.schemas.recipe import DraftSettings, KernelSettings, Recipe
+from promptaste.schemas.recipe import DraftSettings, KernelSettings, Recipe, StudentSettings
 from promptaste.tasks import generation, learning
 from promptaste.tasks.revisions import revisions_of
 from promptaste.tasks.stage import subject
@@ -22,13 +25,16 @@ class Data(NamedTuple):
     domain: str
     examples: Artifact
     lexicon: LexiconInputs
-    annotated: list[Artifact]
-    """Drafts and reviews with the annotator's labels, if the recipe has any."""
+    drafts: list[Artifact]
+    """With their labels, if the recipe has any."""
+    reviews: Reviews | None
+    labelled_reviews: list[Artifact]
+    general: General | None
 
 
 def check_models(recipe: Recipe) -> None:
     """Refuse a recipe whose last stages cannot run, before the first."""
-    for settings in (recipe.prompting, recipe.parser, recipe.packaging):
+    for settings in filter(None, (recipe.prompting, recipe.parser, recipe.student, recipe.packaging)):
         revisions_of(settings)
 
 
@@ -36,53 +42,74 @@ def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | Non
     subject.set(domain)
     aspects = generation.aspect_prompting(domain, recipe.prompting, recipe.aspects)
     opinions = generation.opinion_prompting(domain, aspects, recipe.prompting, recipe.opinions)
+    drafts = _drafts(domain, aspects, recipe.drafting, seed)
+    own = [generation.review_sampling(*reviews, recipe.labelling.review_sentences, seed)] if reviews else []
+
+    general = learn_general(recipe) if recipe.general.written else None
+    # The paper's recipes have no general network, and borrow the default's only for what they are asked to add.
+    labeller = cache(lambda: (general or learn_general(load_recipe("default"))).network)
+    drafts, own = ([generation.labelling(labeller(), text) for text in texts] for texts in (drafts, own))
     if recipe.verify:
-        opinions = generation.opinion_verification(aspects, opinions, recipe.annotation.model)
+        opinions = generation.opinion_verification(labeller(), opinions)
     lexicon = LexiconInputs(aspects=aspects, opinions=opinions)
 
-    annotated = _annotated_text(domain, aspects, recipe, seed, reviews)
-    sentences = _kernel_sentences(domain, lexicon.model_copy(update={"labelled": annotated}), recipe.kernels, seed)
+    # The user's words stay out of the generated rows, which cards and logs show.
+    sentences = _kernel_sentences(domain, lexicon.model_copy(update={"labelled": drafts}), recipe.kernels, seed)
     supplemented = _context_supplement(domain, lexicon, recipe, seed)
     if recipe.verify and supplemented:
-        supplemented = [generation.context_verification(supplemented, recipe.pipeline)]
-    variants = _variants(domain, lexicon.model_copy(update={"labelled": annotated}), recipe, seed) if annotated else []
-    examples = generation.assembly(domain, supplemented + sentences + annotated + variants)
-    return Data(domain, examples, lexicon, annotated)
+        supplemented = [generation.context_verification(labeller(), supplemented)]
+    examples = generation.assembly(domain, [aspects], supplemented + sentences + drafts + own)
+    return Data(domain, examples, lexicon, drafts, reviews, own, general)
+
+
+def merge_data(name: str, data: Sequence[Data]) -> Artifact:
+    return generation.assembly(name, [], [part.examples for part in data])
 
 
 def train_model(data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequence[Path] = ()) -> Artifact:
-    domains = tuple(part.domain for part in data)
+    domains, general = tuple(part.domain for part in data), data[0].general
     subject.set(" + ".join(domains))
-    graphs = [_graphs([part.examples], recipe) for part in data]
-    network = learning.training(graphs, recipe.parser, recipe.training, seed)
-
-    rates = recipe.training.model_dump(include={"learning_rate", "encoder_learning_rate"})
-    gentler = recipe.training.model_copy(
-        update={name: rate * recipe.self_training.rate for name, rate in rates.items()}
-    )
-    for number in range(1, 1 + recipe.self_training.rounds * any(part.annotated for part in data)):
-        graphs = [_relabelled_graphs(part, network, recipe, seeds.derive(seed, "round", number)) for part in data]
-        network = learning.training(graphs, network, gentler, seed + number)
-
+    examples = [made for part in data for made in (part.examples, *_variants(part, recipe, seed))]
+    replayed = general.replay(recipe.general.replay, seed) if general else []
+    graphs = graphs_of(examples + replayed, recipe)
+    network = learning.training([graphs], general.network if general else recipe.parser, recipe.training, seed)
     if labels:
-        labelled = _graphs([learning.label_reading(list(labels))], recipe)
+        labelled = graphs_of([learning.label_reading(list(labels))], recipe)
         network = learning.training([labelled], network, recipe.fine_tuning, seed)
-    return _package(network, graphs, domains, recipe, seed)
+    if recipe.student:
+        network, graphs = _distil(network, examples, data[0].reviews, recipe, recipe.student, seed)
+    return _package(network, [graphs], domains, recipe, seed)
+
+
+def _distil(
+    teacher: Artifact,
+    examples: list[Artifact],
+    reviews: Reviews | None,
+    recipe: Recipe,
+    student: StudentSettings,
+    seed: int,
+) -> tuple[Artifact, Artifact]:
+    """The student, and the graphs that it learned. It starts from a general network of its own size."""
+    own = vary(
+        recipe,
+        parser={"encoder": student.encoder, "layers": student.layers},
+        general={"training": student.general_training.model_dump()},
+    )
+    general = learn_general(own)
+    sampled = [generation.review_sampling(*reviews, student.review_sentences, seed)] if reviews else []
+    graphs = learning.distillation(teacher, sampled + examples + general.replay(student.replay, seed))
+    return learning.training([graphs], general.network, student.training, seed), graphs
 
 
 def train_on_labels(domain: str, labels: Path, recipe: Recipe, seed: int) -> Artifact:
     """The same parser with no generated data. So few sentences need as many epochs as fine-tuning has."""
     subject.set(domain)
-    graphs = [_graphs([learning.label_reading([labels])], recipe)]
+    graphs = [graphs_of([learning.label_reading([labels])], recipe)]
     longer = {
         name: max(getattr(s, name) for s in (recipe.training, recipe.fine_tuning)) for name in ("epochs", "patience")
     }
     network = learning.training(graphs, recipe.parser, recipe.training.model_copy(update=longer), seed)
     return _package(network, graphs, (domain,), recipe, seed)
-
-
-def _graphs(examples: list[Artifact], recipe: Recipe) -> Artifact:
-    return learning.graph_annotation(examples, recipe.pipeline if recipe.heads == "parsed" else "")
 
 
 def _package(
@@ -93,20 +120,13 @@ def _package(
     return learning.packaging(network, graphs, topics, held_out, recipe.packaging, domains, recipe.name, seed)
 
 
-def _annotated_text(
-    domain: str, aspects: Artifact, recipe: Recipe, seed: int, reviews: Reviews | None
-) -> list[Artifact]:
-    settings = recipe.drafting
+def _drafts(domain: str, aspects: Artifact, settings: DraftSettings, seed: int) -> list[Artifact]:
     shards = [
         (settings.model_copy(update={"drafts": size, "prompts": (prompt,)}), seeds.derive(seed, "drafting", number))
         for number, (prompt, size) in enumerate(draft_shards(settings))
     ]
     drafts = generation.drafting.map([generation.drafting.bind(domain, aspects, *shard) for shard in shards])
-    own = [generation.review_sampling(*reviews, recipe.annotation.review_sentences, seed)] if reviews else []
-    if not drafts and not own:
-        return []
-    pipeline = recipe.annotation.pipeline or recipe.pipeline
-    return [generation.annotation(aspects, drafts, own, recipe.annotation.model, pipeline)]
+    return [generation.draft_splitting(drafts)] if drafts else []
 
 
 def draft_shards(settings: DraftSettings) -> Iterator[tuple[str, int]]:
@@ -122,13 +142,14 @@ def _kernel_sentences(domain: str, lexicon: LexiconInputs, settings: KernelSetti
     return [generation.kernel_filling(domain, lexicon, with_sets(settings), seed)]
 
 
-def _variants(domain: str, lexicon: LexiconInputs, recipe: Recipe, seed: int) -> list[Artifact]:
-    if not recipe.substitution.variants:
+def _variants(data: Data, recipe: Recipe, seed: int) -> list[Artifact]:
+    lexicon = data.lexicon.model_copy(update={"labelled": data.drafts + data.labelled_reviews})
+    if not (recipe.substitution.variants and lexicon.labelled):
         return []
     # The new words come from phrases of the extended set, whichever kernels the recipe uses.
     settings = recipe.kernels.model_copy(update={"sets": ("paper", "extended"), "sentences": 0, "opinion_free": 0})
     grammar, own_seed = with_sets(settings), seeds.derive(seed, "substitution")
-    return [generation.substitution(domain, lexicon, grammar, recipe.substitution.variants, own_seed)]
+    return [generation.substitution(data.domain, lexicon, grammar, recipe.substitution.variants, own_seed)]
 
 
 def _context_supplement(domain: str, lexicon: LexiconInputs, recipe: Recipe, seed: int) -> list[Artifact]:
@@ -142,16 +163,6 @@ def _context_supplement(domain: str, lexicon: LexiconInputs, recipe: Recipe, see
         ]
         made += stage.map([stage.bind(domain, lexicon, grammar, *shard) for shard in shards])
     return made
-
-
-def _relabelled_graphs(data: Data, network: Artifact, recipe: Recipe, seed: int) -> Artifact:
-    """A round of self-training sees the text with new labels, and kernel sentences that it has not seen before."""
-    relabelled = [learning.relabelling(network, annotated) for annotated in data.annotated]
-    count = recipe.self_training.sentences
-    free = count * recipe.kernels.opinion_free // max(recipe.kernels.sentences, 1)
-    settings = recipe.kernels.model_copy(update={"sentences": count, "opinion_free": free})
-    sentences = _kernel_sentences(data.domain, data.lexicon.model_copy(update={"labelled": relabelled}), settings, seed)
-    return _graphs(sentences + relabelled, recipe)
 
 
 def _shards(total: int, size: int, seed: int, purpose: str) -> Iterator[tuple[int, int]]:

@@ -23,6 +23,8 @@ class Edge(Record):
     head: int
     dependent: int
     label: Label
+    chance: float = 1.0
+    """Below 1 for an edge that a teacher only suspects."""
 
 
 class Graph(Record):

@@ -101,20 +101,20 @@ class DraftSettings(Record):
     shard_size: PositiveInt = 200
 
 
-class AnnotationSettings(Record):
-    model: HubModel
+class LabellingSettings(Record):
     review_sentences: PositiveInt
-    pipeline: Pipeline = ""
-    """The spaCy pipeline that proposes labels, if it is not the recipe's."""
+    """The most that are sampled from the user's reviews."""
 
 
 class SubstitutionSettings(Record):
     variants: NonNegativeInt
-    """How many are made of each annotated sentence that has a triplet."""
+    """How many are made of each labelled sentence of free text."""
 
 
 class ParserSettings(Record):
     encoder: HubModel
+    layers: NonNegativeInt = 0
+    """How many of the encoder's layers are kept, from the bottom. 0 keeps all."""
     last_layers: PositiveInt
     projection: NonNegativeInt
     glove: Vectors
@@ -125,6 +125,8 @@ class ParserSettings(Record):
     second_order_size: PositiveInt
     iterations: NonNegativeInt
     attention_heads: NonNegativeInt
+    rotary: bool = False
+    """Whether first-order scores see how far apart two words are. Stored models of format 1 do not say."""
     lstm_dropout: Share
     edge_dropout: Share
     label_dropout: Share
@@ -150,39 +152,58 @@ class TrainingSettings(Record):
     held_out: Annotated[float, Field(gt=0, lt=1)]
 
 
-class SelfTrainingSettings(Record):
-    rounds: NonNegativeInt
-    sentences: NonNegativeInt
-    """New kernel sentences in each round."""
-    rate: PositiveFloat
-    """A round's learning rates, as a share of the first training's."""
+class GeneralSettings(Record):
+    """The network that every domain goes on from. Nothing about a domain or a build's seed reaches it."""
+
+    written: Share
+    """How much of the written corpus it learns. With 0 there is none, and a domain's network starts afresh."""
+    kernels: NonNegativeInt
+    variants: NonNegativeInt
+    seed: NonNegativeInt
+    replay: NonNegativeInt
+    """Written sentences that a domain's training sees again, so that it does not forget."""
+    training: TrainingSettings
+
+
+class StudentSettings(Record):
+    """A small network that learns from the recipe's own, and is packaged in its place."""
+
+    encoder: HubModel
+    layers: NonNegativeInt
+    review_sentences: PositiveInt
+    replay: NonNegativeInt
+    general_training: TrainingSettings
+    training: TrainingSettings
 
 
 class PackagingSettings(Record):
     thresholds: Annotated[tuple[Annotated[float, Field(ge=0.1, le=1)], ...], Field(min_length=1)]
     """The candidates for the model's decision threshold."""
     complaint_bias: NonNegativeFloat = 0.0
-    """Added to the log odds of every complaint. It buys recall on complaints with precision."""
+    """Added to the log odds of every negative triplet. It buys recall on them with precision."""
+    complaint_threshold: Annotated[float, Field(ge=0.01, lt=1)] | None = None
+    """The chance from which a negative opinion is reported, as a remark if need be."""
     topic_encoder: HubModel
 
 
 class Recipe(Record):
     name: str
     pipeline: Pipeline
-    """The spaCy pipeline, by name or folder."""
+    """The spaCy pipeline that finds parsed heads, by name or folder."""
     verify: bool
     heads: Literal["parsed", "last"]
     """Which word stands for a span in the graph: its head in the pipeline's parse, or its last."""
+    general: GeneralSettings
     prompting: PromptingSettings
     aspects: AspectSettings
     opinions: OpinionSettings
     kernels: KernelSettings
     context: ContextSettings
     drafting: DraftSettings
-    annotation: AnnotationSettings
+    labelling: LabellingSettings
     substitution: SubstitutionSettings
     parser: ParserSettings
     training: TrainingSettings
     fine_tuning: TrainingSettings
-    self_training: SelfTrainingSettings
+    student: StudentSettings | None = None
     packaging: PackagingSettings

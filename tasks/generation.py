@@ -1,13 +1,14 @@
 """The stages that make a data set. Each imports its algorithm when it runs, so that a cached build loads none."""
 
 from collections import Counter
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from promptaste.formats.data_set import Statistics
 from promptaste.grammar.filling import KernelFiller, fill_sentences
 from promptaste.grammar.lexicon import Lexicon, aspect_texts, whole_names
 from promptaste.grammar.substitution import substitute
+from promptaste.labelling.verdicts import verdicts_as_remarks
 from promptaste.schemas.lexicon import Aspect, Draft, Opinion
 from promptaste.schemas.manifest import Artifact, LexiconInputs
 from promptaste.schemas.recipe import (
@@ -18,15 +19,12 @@ from promptaste.schemas.recipe import (
     OpinionSettings,
     PromptingSettings,
 )
-from promptaste.schemas.sources import HubModel, Pipeline
 from promptaste.schemas.triplets import Example
 from promptaste.store.artifacts import Output, lineage, rows
 from promptaste.store.versions import DATA_CARD_FILE
 from promptaste.tasks import models
 from promptaste.tasks.stage import stage
 from promptaste.text.sentences import distinct, sentences_of
-
-JUDGE_ASPECTS = 20
 
 
 @stage(version=1, on_gpu=True)
@@ -46,12 +44,11 @@ def opinion_prompting(
     out.write(Opinion, prompt_opinions(lm, domain, texts, prompting, settings, out.drops))
 
 
-@stage(version=2, on_gpu=True)
-def opinion_verification(out: Output, aspects: Artifact, opinions: Artifact, model: HubModel) -> None:
+@stage(version=3)
+def opinion_verification(out: Output, network: Artifact, opinions: Artifact) -> None:
     from promptaste.labelling.verification import verify_opinions
 
-    judge = models.judge(model, aspect_texts(rows(Aspect, aspects))[:JUDGE_ASPECTS])
-    out.write(Opinion, verify_opinions(judge, list(rows(Opinion, opinions)), out.drops))
+    out.write(Opinion, verify_opinions(models.network(network), list(rows(Opinion, opinions)), out.drops))
 
 
 @stage(version=1, on_gpu=True)
@@ -71,21 +68,16 @@ def review_sampling(out: Output, file: Path, text_columns: tuple[str, ...], sent
     out.write(Example, sample_sentences(ReviewFile(file, text_columns), sentences, seed, out.drops))
 
 
-@stage(version=3, on_gpu=True)
-def annotation(
-    out: Output,
-    aspects: Artifact,
-    drafts: list[Artifact],
-    reviews: list[Artifact],
-    model: HubModel,
-    pipeline: Pipeline,
-) -> None:
-    from promptaste.labelling.annotator import Annotator
+@stage(version=1)
+def draft_splitting(out: Output, drafts: list[Artifact]) -> None:
+    out.write(Example, sentences_of((draft.text for draft in rows(Draft, *drafts)), "drafting", out.drops))
 
-    drafted = sentences_of((draft.text for draft in rows(Draft, *drafts)), "drafting", out.drops)
-    sentences = list(distinct(chain(rows(Example, *reviews), drafted), out.drops))
-    judge = models.judge(model, aspect_texts(rows(Aspect, aspects))[:JUDGE_ASPECTS])
-    out.write(Example, Annotator(judge, whole_names(rows(Aspect, aspects)), pipeline).annotate(sentences))
+
+@stage(version=1, on_gpu=True)
+def labelling(out: Output, network: Artifact, sentences: Artifact) -> None:
+    from promptaste.labelling.by_network import label
+
+    out.write(Example, label(models.network(network), list(distinct(rows(Example, sentences), out.drops))))
 
 
 def read_lexicon(lexicon: LexiconInputs) -> Lexicon:
@@ -97,16 +89,16 @@ def _filler(domain: str, lexicon: LexiconInputs, kernels: KernelSettings, seed: 
     return KernelFiller(kernels, read_lexicon(lexicon), domain, seed)
 
 
-@stage(version=1)
+@stage(version=2)
 def kernel_filling(out: Output, domain: str, lexicon: LexiconInputs, kernels: KernelSettings, seed: int) -> None:
     out.write(Example, fill_sentences(_filler(domain, lexicon, kernels, seed), kernels, out.drops))
 
 
-@stage(version=1)
+@stage(version=2)
 def substitution(
     out: Output, domain: str, lexicon: LexiconInputs, kernels: KernelSettings, variants: int, seed: int
 ) -> None:
-    originals = rows(Example, *lexicon.labelled * variants)
+    originals = _with_verdicts(rows(Example, *lexicon.labelled * variants), [lexicon.aspects])
     out.write(Example, substitute(_filler(domain, lexicon, kernels, seed), originals, out.drops))
 
 
@@ -130,17 +122,22 @@ def kernel_merging(
     out.write(Example, context.kernel_merging(models.masked_lm(settings.model), spans, settings, seed))
 
 
-@stage(version=3)
-def context_verification(out: Output, examples: list[Artifact], pipeline: Pipeline) -> None:
+@stage(version=4)
+def context_verification(out: Output, network: Artifact, examples: list[Artifact]) -> None:
     from promptaste.labelling.verification import verify_contexts
 
-    out.write(Example, verify_contexts(list(rows(Example, *examples)), pipeline, out.drops))
+    out.write(Example, verify_contexts(models.network(network), list(rows(Example, *examples)), out.drops))
 
 
-@stage(version=2)
-def assembly(out: Output, domain: str, parts: list[Artifact]) -> None:
+def _with_verdicts(examples: Iterable[Example], aspects: list[Artifact]) -> Iterator[Example]:
+    names = whole_names(rows(Aspect, *aspects))
+    return (verdicts_as_remarks(example, names) for example in examples)
+
+
+@stage(version=3)
+def assembly(out: Output, domain: str, aspects: list[Artifact], parts: list[Artifact]) -> None:
     statistics = Statistics()
-    out.write(Example, statistics.counting(distinct(rows(Example, *parts), out.drops)))
+    out.write(Example, statistics.counting(_with_verdicts(distinct(rows(Example, *parts), out.drops), aspects)))
     drops = Counter({("assembly", reason): count for reason, count in out.drops.items()})
     for manifest in lineage(*parts).values():
         drops.update({(manifest.plan.stage, reason): count for reason, count in manifest.drops.items()})

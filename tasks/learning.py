@@ -16,20 +16,21 @@ from promptaste.schemas.triplets import Example
 from promptaste.store.artifacts import Output, folder_of, lineage, read_manifest, rows
 from promptaste.tasks import models
 from promptaste.tasks.stage import stage
+from promptaste.text.sentences import distinct
 
 HISTORY_FILE = "history.json"
 EVALUATION_FILE = "evaluation.json"
 CALIBRATION_SENTENCES = 400
 
 
-@stage(version=1)
+@stage(version=2)
 def graph_annotation(out: Output, examples: list[Artifact], pipeline: Pipeline) -> None:
     from promptaste.graph.annotation import annotate_graphs
 
     out.write(Graph, annotate_graphs(list(rows(Example, *examples)), pipeline, out.drops))
 
 
-@stage(version=2, on_gpu=True)
+@stage(version=3, on_gpu=True)
 def training(
     out: Output, graphs: list[Artifact], start: Artifact | ParserSettings, settings: TrainingSettings, seed: int
 ) -> None:
@@ -38,10 +39,7 @@ def training(
     from promptaste.parser.training import train
 
     models.release()
-    if isinstance(start, Artifact):
-        network = Network.load(folder_of(start), models.device())
-    else:
-        network = Network.pretrained(start, models.device(), seed)
+    network = models.network(start) if isinstance(start, Artifact) else Network.pretrained(start, models.device(), seed)
     history = train(network, list(rows(Graph, *graphs)), settings, seed, out.scratch)
     network.save(out.folder)
     out.counts.update({"steps": history.step, "resumed at step": history.resumed_at})
@@ -49,18 +47,14 @@ def training(
     (out.folder / HISTORY_FILE).write_text(json.dumps(curve), encoding="utf-8")
 
 
-@stage(version=2, on_gpu=True)
-def relabelling(out: Output, network: Artifact, annotated: Artifact) -> None:
-    from promptaste.graph.runtime import predict_triplets
-    from promptaste.labelling.relabelling import POSSIBLE, relabel
-    from promptaste.parser.network import Network
+@stage(version=1, on_gpu=True)
+def distillation(out: Output, teacher: Artifact, examples: list[Artifact]) -> None:
+    from promptaste.labelling.by_network import teach
 
-    examples = list(rows(Example, annotated))
-    predictions = predict_triplets(Network.load(folder_of(network), models.device()), examples, POSSIBLE)
-    out.write(Example, (relabel(example, predicted, out.counts) for example, predicted in zip(examples, predictions)))
+    out.write(Graph, teach(models.network(teacher), list(distinct(rows(Example, *examples), out.drops))))
 
 
-@stage(version=1)
+@stage(version=2)
 def label_reading(out: Output, files: list[Path]) -> None:
     from promptaste.evaluation.gold import read_gold
     from promptaste.labelling.supplied import labelled_sentences
@@ -78,7 +72,7 @@ def topic_encoding(out: Output, encoder: HubModel) -> None:
     export_sentence_encoder(encoder, out.folder / TOPICS_ONNX, out.folder / TOPICS_TOKENIZER)
 
 
-@stage(version=3)
+@stage(version=4)
 def packaging(
     out: Output,
     network: Artifact,
@@ -98,7 +92,7 @@ def packaging(
     manifests = lineage(network, topics).values()
     labelled = sum(manifest.counts.get("labelled texts", 0) for manifest in manifests)
     sources = {name: revision for manifest in manifests for name, revision in manifest.plan.revisions.items()}
-    own = sum(manifest.counts["rows"] for manifest in manifests if manifest.plan.stage == "review-sampling")
+    own = max((m.counts["rows"] for m in manifests if m.plan.stage == "review-sampling"), default=0)
     origin = Origin(
         domains=domains, recipe=recipe, seed=seed, labelled_texts=labelled, review_sentences=own, sources=sources
     )
@@ -109,7 +103,7 @@ def packaging(
     threshold = choose_threshold(trained, examples, settings.thresholds)
     for name in read_manifest(folder_of(topics)).files:
         shutil.copyfile(folder_of(topics) / name, out.folder / name)
-    agreement = package(trained, examples, threshold, origin, out.folder)
+    agreement = package(trained, examples, threshold, origin, out.folder, settings.complaint_threshold)
     out.counts["export agreement"] = int(agreement)
 
 

@@ -2,15 +2,19 @@
 
 import gc
 import os
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
+
+from promptaste.schemas.manifest import Artifact
+from promptaste.store.artifacts import folder_of
 
 if TYPE_CHECKING:
     import torch
 
-    from promptaste.labelling.judge import Judge
     from promptaste.lm.causal import CausalLM
     from promptaste.lm.masked import MaskedLM
+    from promptaste.parser.network import Network
 
 
 def device() -> "torch.device":
@@ -33,15 +37,14 @@ def causal_lm(name: str) -> "CausalLM":
     return CausalLM(name, device())
 
 
-@cache
-def judge(name: str, aspects: tuple[str, ...]) -> "Judge":
-    from promptaste.labelling.judge import Judge
+def network(trained: Artifact) -> "Network":
+    from promptaste.parser.network import Network
 
-    return Judge(masked_lm(name), aspects)
+    return replace(Network.load(folder_of(trained), device()), rounded=True)
 
 
 def release() -> None:
     """Give their memory to training."""
-    for loader in (judge, masked_lm, causal_lm):
+    for loader in (masked_lm, causal_lm):
         loader.cache_clear()
     gc.collect()

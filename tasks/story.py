@@ -37,9 +37,7 @@ def show_version(domain: str, version: Version) -> None:
 
 def _training_curve(model: Artifact) -> str:
     rounds = [
-        Artifact(stage="training", key=key, digest="")
-        for key, m in lineage(model).items()
-        if m.plan.stage == "training"
+        Artifact(stage=m.plan.stage, key=key, digest="") for key, m in lineage(model).items() if HISTORY_FILE in m.files
     ]
     sections = []
     for number, artifact in enumerate(rounds, start=1):
@@ -49,5 +47,5 @@ def _training_curve(model: Artifact) -> str:
         means = [sum(part) / len(part) for part in (losses[i : i + size] for i in range(0, len(losses), size))]
         rows = [(i * size, f"{mean:.3f}", "\u2588" * round(30 * mean / max(means))) for i, mean in enumerate(means)]
         note = f"Agreement with held-out training labels after each epoch, which is not accuracy: {agreement}."
-        sections.append(f"## Training {number}\n\n{table(['From step', 'Loss', ''], rows)}\n\n{note}")
+        sections.append(f"## {number}. {artifact.stage}\n\n{table(['From step', 'Loss', ''], rows)}\n\n{note}")
     return "\n\n".join(sections)

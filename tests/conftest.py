@@ -82,6 +82,14 @@ def stage_states(done):
     return {words[0]: words[1] for words in lines if len(words) > 1 and words[1] in ("Cached", "Completed")}
 
 
+@pytest.fixture(scope="module")
+def float32():
+    """For comparisons with an oracle, which bfloat16 would blur."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PROMPTASTE_PRECISION", "float32")
+        yield
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("PROMPTASTE_HOME", str(tmp_path / "home"))

@@ -11,6 +11,7 @@ from promptaste.schemas.lexicon import Aspect
 from promptaste.schemas.triplets import POLARITIES
 from promptaste.writing.drafting import draft_reviews
 
+pytestmark = pytest.mark.usefixtures("float32")
 CPU = torch.device("cpu")
 REAL = ["HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"]
 

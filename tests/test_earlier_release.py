@@ -205,8 +205,6 @@ def test_the_documented_python_runs(store):
         'heads = "parsed"\npipeline = "en_core_web_md"',
         'parser.encoder = "intfloat/e5-small-v2"\ntraining.encoder_learning_rate = 2e-4',
         "verify = false",
-        'annotation.pipeline = "en_core_web_trf"',
-        "self_training.rounds = 1",
         "packaging.complaint_bias = 1",
     ],
 )

@@ -39,7 +39,7 @@ def test_sentences_are_valid_and_follow_the_seed(seed):
     settings = DEFAULT.model_copy(update={"sentences": 10, "opinion_free": 5, "restyle": 0.5})
     first, second = (list(fill_sentences(filler(seed=seed), settings, Counter())) for _ in range(2))
     assert first == second == [Example.model_validate(example.model_dump()) for example in first]
-    assert [bool(example.triplets) for example in first] == [True] * 10 + [False] * 5
+    assert [bool(example.findings) for example in first] == [True] * 10 + [False] * 5
 
 
 def test_the_paper_s_recipes_have_its_six_kernels_and_temperatures():
@@ -60,6 +60,8 @@ def test_a_recipe_file_extends_the_default_and_adds_kernels(tmp_path):
         ("[training]\nepoch = 2", r"unknown key, training.epoch. Did you mean epochs\?"),
         ("[training]\nepochs = 0", "training.epochs: Input should be greater than 0"),
         ("[training", "as TOML"),
+        ('annotation.pipeline = "en_core_web_trf"', r"annotation, which is gone.*to \[labelling\]"),
+        ("self_training.rounds = 1", "self_training, which is gone. Delete the table"),
         ('extends = "mine.toml"', "extends itself"),
         ('[aspects]\nprompts = ["no mask"]', "needs {mask} exactly once"),
         ('[[kernels.kernels]]\nname = "x"\npattern = "<{aspect}> [{nope}]"', "{nope}, which is no slot"),

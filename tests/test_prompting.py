@@ -19,6 +19,7 @@ from promptaste.reproduction.experiments import ABLATIONS, NO_CONTRAST, NO_PREFI
 from promptaste.schemas.triplets import Example, Span, Triplet
 from promptaste.text.english import opinion_words
 
+pytestmark = pytest.mark.usefixtures("float32")
 CPU = torch.device("cpu")
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b", "c", "##d"]
 

@@ -75,7 +75,7 @@ def row(aspect, opinion, stage):
 
 
 def test_neither_card_nor_terminal_quotes_a_user():
-    rows = [row("pool", "cold", "kernels"), row("Okonkwo", "drunk", "reviews"), row("Okonkwo", "dim", "substitution")]
+    rows = [row("pool", "cold", "kernels"), row("Okonkwo", "drunk", "reviews"), row("Okonkwo", "dim", "labels")]
     statistics = data_set.Statistics()
     data = artifacts.make(
         Plan(stage="assembly", version=1, settings={}), lambda out: out.write(Example, statistics.counting(rows))

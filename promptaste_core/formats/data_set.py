@@ -42,17 +42,13 @@ class Statistics:
             self.without_triplet += not example.triplets
             self.remarks += len(example.remarks)
             self.polarities.update(triplet.polarity for triplet in example.triplets)
-            if not self._is_private(example):
+            if example.stage not in USERS_STAGES:
                 self._quote(example)
             yield example
 
     @property
     def users_sentences(self) -> int:
         return sum(self.stages[stage] for stage in USERS_STAGES)
-
-    def _is_private(self, example: Example) -> bool:
-        """A variant comes after its original, keeps most of its words, and does not say which it was."""
-        return example.stage in USERS_STAGES or (example.stage == "substitution" and self.users_sentences > 0)
 
     def _quote(self, example: Example) -> None:
         if self.stages[example.stage] <= 2:

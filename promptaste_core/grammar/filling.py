@@ -11,7 +11,7 @@ from promptaste.grammar.lexicon import Lexicon
 from promptaste.grammar.patterns import Node, parse, slots
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.recipe import KernelSettings
-from promptaste.schemas.triplets import OPPOSITE, Example, Polarity, Span, Triplet
+from promptaste.schemas.triplets import OPPOSITE, Example, Polarity, Remark, Span, Triplet
 from promptaste.text.editing import capitalise, restyle
 from promptaste.text.english import article, is_plural
 from promptaste.text.words import WINDOW, split_words
@@ -25,7 +25,7 @@ _ATTACHED = re.compile(r"[.,!?;:)]|n't$|'\w+$")
 
 @dataclass
 class _Group:
-    """Every opinion of a group is about each of its aspects."""
+    """Every opinion of a group is about each of its aspects. In a group with none, it is a remark."""
 
     polarity: Polarity
     subject: str
@@ -116,7 +116,13 @@ class KernelFiller:
             for opinion in group.opinions
             if aspect and opinion
         )
-        return Example(text=text, triplets=triplets, stage=stage, kernels=tuple(self._kernels))
+        remarks = tuple(
+            Remark(opinion=span(opinion), polarity=group.polarity)
+            for group in self._groups
+            for opinion in group.opinions
+            if opinion and not any(group.aspects)
+        )
+        return Example(text=text, triplets=triplets, remarks=remarks, stage=stage, kernels=tuple(self._kernels))
 
     def _any_polarity(self) -> Polarity:
         weights = self.grammar.polarity_weights

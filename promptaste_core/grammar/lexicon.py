@@ -11,7 +11,7 @@ from promptaste.schemas.triplets import POLARITIES, Example, Polarity, Span
 from promptaste.text.english import is_grammatical, singular
 
 FOUND_SHARE = 0.6
-"""How many aspects come from annotated text, where there is any: it has the long and the rare ones."""
+"""How many aspects come from labelled text, where there is any: it has the long and the rare ones."""
 
 
 def aspect_texts(aspects: Iterable[Aspect]) -> tuple[str, ...]:
@@ -28,12 +28,17 @@ def follows_article(example: Example, aspect: Span) -> bool:
     return not {"the", "a", "an", "their", "its"}.isdisjoint(example.text[: aspect.start].lower().split()[-2:])
 
 
+def general_lexicon(written: Iterable[Example], domains: Iterable[str]) -> "Lexicon":
+    """The aspects of the written corpus. With no prompted opinions, kernels draw on the word lists."""
+    return Lexicon([Aspect(text=name, polarity="NEU", probability=0, whole=True) for name in domains], (), written)
+
+
 class Lexicon:
     def __init__(
-        self, aspects: Sequence[Aspect], opinions: Sequence[Opinion], annotated: Iterable[Example] = ()
+        self, aspects: Sequence[Aspect], opinions: Sequence[Opinion], labelled: Iterable[Example] = ()
     ) -> None:
         found = Counter(
-            t.aspect.text.lower() for row in annotated for t in row.triplets if follows_article(row, t.aspect)
+            t.aspect.text.lower() for row in labelled for t in row.triplets if follows_article(row, t.aspect)
         )
         self.names = whole_names(aspects)
         found = Counter({text: n for text, n in found.items() if singular(text.split()[-1]) not in self.names})
@@ -43,8 +48,8 @@ class Lexicon:
         self._aspects = {}
         for polarity in POLARITIES:
             prompted = {a.text: math.sqrt(a.probability) for a in aspects if a.polarity == polarity and not a.whole}
-            scale = (1 - FOUND_SHARE) / sum(prompted.values())
-            weights = [weight * scale for weight in prompted.values()] + found_weights
+            mass = sum(prompted.values())
+            weights = [(1 - FOUND_SHARE) * weight / mass for weight in prompted.values()] + found_weights
             self._aspects[polarity] = ([*prompted, *found], list(accumulate(weights)))
         words = {word for text in (*aspect_texts(aspects), *found) for word in text.split() if word.isalpha()}
         self._words = sorted(word for word in words if not is_grammatical(word)) or ["part"]

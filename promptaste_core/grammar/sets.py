@@ -27,3 +27,15 @@ def with_sets(settings: KernelSettings) -> KernelSettings:
         phrases |= part.phrases
     kernels = tuple(kernel for part in parts for kernel in part.kernels)
     return settings.model_copy(update={"sets": (), "kernels": kernels, "phrases": phrases})
+
+
+def general_kernels(sentences: int) -> KernelSettings:
+    """The general network's. A recipe's own kernels play no part, so that changing them does not train it again."""
+    settings = KernelSettings(
+        sets=("paper", "extended"),
+        sentences=sentences,
+        opinion_free=sentences // 12,
+        polarity_weights={"POS": 0.52, "NEG": 0.44, "NEU": 0.04},
+        restyle=0.1,
+    )
+    return with_sets(settings)

@@ -1,4 +1,4 @@
-"""Annotated text with other aspects and opinions put in.
+"""Labelled text with other aspects and opinions put in, for training alone.
 
 The sentences are as natural as before. But a context no longer tells the polarity or the aspect, so the parser learns
 both from the words themselves, and sees complaints in the same constructions as praise.
@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 
 from promptaste.grammar.filling import KernelFiller
 from promptaste.grammar.lexicon import follows_article
-from promptaste.schemas.triplets import OPPOSITE, Example, Polarity, Span
+from promptaste.schemas.triplets import OPPOSITE, Example, Finding, Polarity, Span
 from promptaste.text.editing import replace_spans
 from promptaste.text.english import article, opinion_words
 from promptaste.text.words import WINDOW, split_words
@@ -31,9 +31,9 @@ TURNED_ROUND = 0.5
 
 
 def substitute(filler: KernelFiller, examples: Iterable[Example], drops: Counter[str]) -> Iterator[Example]:
-    """A variant of each example that has a triplet."""
+    """A variant of each example that has an opinion."""
     for example in examples:
-        if not example.triplets:
+        if not example.findings:
             continue
         variant = _variant(filler, example)
         if variant.text == example.text:
@@ -45,7 +45,7 @@ def substitute(filler: KernelFiller, examples: Iterable[Example], drops: Counter
 
 
 def _variant(filler: KernelFiller, example: Example) -> Example:
-    listed = {triplet.opinion: _listed_word(example, triplet.opinion) for triplet in example.triplets}
+    listed = {finding.opinion: _listed_word(example, finding.opinion) for finding in example.findings}
     # All opinions turn round or none does, so that "and" and "but" stay true.
     turned = all(listed.values()) and not example.unsure and filler.rng.random() < TURNED_ROUND
     texts: dict[Span, str] = {}
@@ -57,12 +57,16 @@ def _variant(filler: KernelFiller, example: Example) -> Example:
         if free and follows_article(example, aspect) and filler.rng.random() < ASPECTS_CHANGED:
             texts[aspect] = filler.fill(NEW_ASPECT, STAGE).text
     texts |= _articles(example.text, texts)
-    labelled = {*example.unsure, *(span for t in example.triplets for span in (t.aspect, t.opinion))}
-    if any(_cuts(old, span) for old in texts for span in labelled | set(texts)):
+    if any(_cuts(old, span) for old in texts for span in (*example.spans, *texts)):
         return example
-    variant = replace_spans(example, texts)
-    triplets = [t.model_copy(update={"polarity": OPPOSITE[t.polarity]}) if turned else t for t in variant.triplets]
-    return variant.model_copy(update={"triplets": tuple(triplets), "stage": STAGE})
+    variant = replace_spans(example, texts).model_copy(update={"stage": STAGE})
+    if turned:
+        return variant.model_copy(update={"triplets": _turned(variant.triplets), "remarks": _turned(variant.remarks)})
+    return variant
+
+
+def _turned(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(finding.model_copy(update={"polarity": OPPOSITE[finding.polarity]}) for finding in findings)
 
 
 def _articles(text: str, texts: dict[Span, str]) -> dict[Span, str]:

@@ -77,7 +77,7 @@ class _Graph:
         chances = self.between_words[label, head, candidates]
         best = float(chances.max(initial=0))
         # "Not" is never the whole opinion, so some word after it must end the span.
-        if best > 0 and label == Label.RIGHT and self.words[head].form.lower() in ("not", "n't"):
+        if best > 0 and label == Label.RIGHT and self.words[head].form.lower() in word_list("plain_negators"):
             return candidates.start + int(chances.argmax()), max(best, BOUNDARY)
         return (candidates.start + int(chances.argmax()), best) if best > BOUNDARY else (head, 1 - best)
 

@@ -1,13 +1,15 @@
 """What gives a sentence's edge probabilities: a network, or its export."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
 
 from promptaste.graph.decoding import decode
 from promptaste.schemas.triplets import Example, Triplet
-from promptaste.text.words import split_words
+from promptaste.text.words import Word, split_words
+
+EXAMPLES_AT_ONCE = 2048
 
 
 class Runtime(Protocol):
@@ -15,8 +17,13 @@ class Runtime(Protocol):
         """Each sentence's edge probabilities `[labels, nodes, nodes]`."""
 
 
+def read_examples(runtime: Runtime, examples: Sequence[Example]) -> Iterator[tuple[Example, list[Word], np.ndarray]]:
+    """Examples of one sentence each, such as the rows of a data set, with their words and edge probabilities."""
+    for start in range(0, len(examples), EXAMPLES_AT_ONCE):
+        chunk = examples[start : start + EXAMPLES_AT_ONCE]
+        sentences = [split_words(example.text) for example in chunk]
+        yield from zip(chunk, sentences, runtime.predict([[word.form for word in words] for words in sentences]))
+
+
 def predict_triplets(runtime: Runtime, examples: Sequence[Example], threshold: float) -> list[Sequence[Triplet]]:
-    """For examples of one sentence each, such as the rows of a data set."""
-    sentences = [split_words(example.text) for example in examples]
-    predictions = runtime.predict([[word.form for word in words] for words in sentences])
-    return [decode(e.text, words, p, threshold).triplets for e, words, p in zip(examples, sentences, predictions)]
+    return [decode(e.text, words, p, threshold).triplets for e, words, p in read_examples(runtime, examples)]

@@ -1,36 +1,34 @@
-"""Checks on what the masked language model wrote: prompted opinions, and filled contexts."""
+"""A trained network checks what the masked language model wrote: prompted opinions, and filled contexts."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from spacy.tokens import Doc
-
-from promptaste.labelling.judge import SURE, Judge
-from promptaste.labelling.proposals import NOUNS, propose
+from promptaste.graph.runtime import Runtime
+from promptaste.labelling.by_network import label
 from promptaste.schemas.lexicon import Opinion
-from promptaste.schemas.triplets import Example
-from promptaste.text import syntax
-from promptaste.text.english import opinion_words, word_list
-from promptaste.text.words import Word, split_words, word_range
+from promptaste.schemas.triplets import Example, Polarity
+from promptaste.text.english import is_negator, opinion_words
+from promptaste.text.words import split_words
 
-_DENIALS = frozenset({"not", "n't", "no", "none", "never", "nothing", "neither", "nor", "without", "if", "unless"})
+PLAIN_SENTENCE = "The {aspect} was {word}."
 
 
-def verify_opinions(judge: Judge, opinions: Sequence[Opinion], drops: Counter[str]) -> list[Opinion]:
+def verify_opinions(runtime: Runtime, opinions: Sequence[Opinion], drops: Counter[str]) -> list[Opinion]:
     """Contrast makes a wrong word unlikely, not impossible. Keep the opinions that a second reading confirms."""
     listed = opinion_words("stance") | opinion_words("adjective")
-    first_aspect = {opinion.text: opinion.aspect for opinion in reversed(opinions) if opinion.text not in listed}
-    judged = judge.judge([(aspect, word) for word, aspect in first_aspect.items()])
-    vague = word_list("more") | word_list("less") | word_list("pointing") | word_list("descriptive")
+    texts = {o: PLAIN_SENTENCE.format(aspect=o.aspect, word=o.text) for o in opinions if o.text not in listed}
+    read = {
+        example.text: example
+        for example in label(runtime, [Example(text=text) for text in dict.fromkeys(texts.values())])
+    }
 
     def fault(opinion: Opinion) -> str | None:
-        if opinion.text in listed:
-            return None if listed[opinion.text] == opinion.polarity else "other polarity"
-        judgement = judged[first_aspect[opinion.text], opinion.text]
-        if opinion.text in vague or judgement.opinion < SURE:
+        found: set[Polarity] = (
+            {f.polarity for f in read[texts[opinion]].triplets} if opinion in texts else {listed[opinion.text]}
+        )
+        if not found:
             return "no opinion"
-        chances = {"POS": judgement.praise, "NEG": 1 - judgement.praise, "NEU": 0}
-        return None if chances[opinion.polarity] >= SURE else "other polarity"
+        return None if found == {opinion.polarity} else "other polarity"
 
     faults = [fault(opinion) for opinion in opinions]
     confirmed = {(opinion.slot, opinion.polarity) for opinion, found in zip(opinions, faults) if not found}
@@ -40,21 +38,21 @@ def verify_opinions(judge: Judge, opinions: Sequence[Opinion], drops: Counter[st
     return [opinion for opinion, found in zip(opinions, faults) if not found]
 
 
-def verify_contexts(examples: Sequence[Example], pipeline: str, drops: Counter[str]) -> list[Example]:
-    sentences = [split_words(example.text) for example in examples]
-    faults = [_context_fault(*row) for row in zip(examples, sentences, syntax.parse(pipeline, sentences))]
+def verify_contexts(runtime: Runtime, examples: Sequence[Example], drops: Counter[str]) -> list[Example]:
+    faults = [_context_fault(example, read) for example, read in zip(examples, label(runtime, examples))]
     drops.update(filter(None, faults))
     return [example for example, fault in zip(examples, faults) if not fault]
 
 
-def _context_fault(example: Example, words: Sequence[Word], doc: Doc) -> str | None:
-    aspects = [word_range(words, triplet.aspect) for triplet in example.triplets]
-    labelled = {i for t in example.triplets for span in (t.aspect, t.opinion) for i in word_range(words, span)}
-    others = [token for token in doc if token.i not in labelled]
-    if any(token.lower_ in _DENIALS for token in others):
+def _context_fault(example: Example, read: Example) -> str | None:
+    opinions = [finding.opinion for finding in example.findings]
+    context = [w for w in split_words(example.text) if not any(s.start <= w.start < s.end for s in example.spans)]
+    if any(is_negator(word.form) for word in context):
         return "negated by its context"
-    if any(token.pos_ in NOUNS and token.i + 1 == aspect.start for token in others for aspect in aspects):
+    if any(
+        t.aspect.overlaps(r.aspect) and r.aspect.start < t.aspect.start for t in example.triplets for r in read.triplets
+    ):
         return "aspect extended by its context"
-    if any(propose(token) and token.lower_ not in word_list("pointing") for token in others):
+    if not all(any(map(finding.opinion.overlaps, opinions)) for finding in read.findings):
         return "unlabelled opinion in its context"
     return None

@@ -14,7 +14,7 @@ class CausalLM:
     def __init__(self, name: str, device: torch.device) -> None:
         self.device = device
         self.tokenizer = hub.pretrained("AutoTokenizer", name)
-        self.model = hub.language_model("AutoModelForCausalLM", name, device)
+        self.model = hub.language_model("AutoModelForCausalLM", name, device, devices.fastest_dtype(device))
         self.pieces: list[str] = self.tokenizer.batch_decode([[i] for i in range(len(self.tokenizer))])
         self.special = set(self.tokenizer.all_special_ids)
 
@@ -29,29 +29,28 @@ class CausalLM:
         """
         generator = torch.Generator().manual_seed(seed)
         rows = [self.tokenizer.encode(opening, add_special_tokens=False) for opening in openings]
-        with devices.mixed_precision(self.device):
-            output = self.model(torch.tensor([self.tokenizer.encode(prompt)], device=self.device), use_cache=True)
-            cache, active = output.past_key_values, list(range(len(rows)))
-            cache.batch_repeat_interleave(len(rows))
-            logits = output.logits[:, -1].expand(len(rows), -1)
-            finished: set[int] = set()
-            for step in range(tokens + 30):
-                values, ids = (t.cpu() for t in logits[:, : len(self.pieces)].float().topk(TOP_K))
-                drawn = ids.gather(1, torch.multinomial((values / temperature).softmax(-1), 1, generator=generator))
-                for row, token in zip(active, drawn[:, 0].tolist()):
-                    if row not in finished and len(rows[row]) == step:
-                        rows[row].append(token)
-                        if self._stops(token, step >= tokens):
-                            finished.add(row)
-                going = [i for i, row in enumerate(active) if row not in finished]
-                if not going:
-                    break
-                # Copying the cache for every finished row costs more than it saves.
-                if len(going) < 0.93 * len(active):
-                    cache.batch_select_indices(torch.tensor(going, device=self.device))
-                    active = [active[i] for i in going]
-                fed = torch.tensor([[rows[row][min(step, len(rows[row]) - 1)]] for row in active], device=self.device)
-                logits = self.model(fed, cache=cache, use_cache=True).logits[:, -1]
+        output = self.model(torch.tensor([self.tokenizer.encode(prompt)], device=self.device), use_cache=True)
+        cache, active = output.past_key_values, list(range(len(rows)))
+        cache.batch_repeat_interleave(len(rows))
+        logits = output.logits[:, -1].expand(len(rows), -1)
+        finished: set[int] = set()
+        for step in range(tokens + 30):
+            values, ids = (t.cpu() for t in logits[:, : len(self.pieces)].float().topk(TOP_K))
+            drawn = ids.gather(1, torch.multinomial((values / temperature).softmax(-1), 1, generator=generator))
+            for row, token in zip(active, drawn[:, 0].tolist()):
+                if row not in finished and len(rows[row]) == step:
+                    rows[row].append(token)
+                    if self._stops(token, step >= tokens):
+                        finished.add(row)
+            going = [i for i, row in enumerate(active) if row not in finished]
+            if not going:
+                break
+            # Copying the cache for every finished row costs more than it saves.
+            if len(going) < 0.93 * len(active):
+                cache.batch_select_indices(torch.tensor(going, device=self.device))
+                active = [active[i] for i in going]
+            fed = torch.tensor([[rows[row][min(step, len(rows[row]) - 1)]] for row in active], device=self.device)
+            logits = self.model(fed, cache=cache, use_cache=True).logits[:, -1]
         texts = self.tokenizer.batch_decode(rows, skip_special_tokens=True)
         return [text.partition('"')[0].partition("\n")[0].strip() for text in texts]
 

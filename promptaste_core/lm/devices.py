@@ -1,5 +1,6 @@
 """The device that models run on, its precision, and what to do when its memory runs out."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
@@ -23,10 +24,21 @@ def pick_device(name: str = "auto") -> torch.device:
         raise PromptasteError(f"There is no device {name!r}. Name cpu, cuda, or one GPU as cuda:1.") from None
 
 
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    return torch.bfloat16 if _has_bfloat16(device.type) else torch.float32
+
+
 def mixed_precision(device: torch.device) -> AbstractContextManager[Any]:
-    """bfloat16 on GPUs that have it. Most processors emulate it several times slower than float32."""
-    enabled = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+    return torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device.type))
+
+
+def _has_bfloat16(kind: str) -> bool:
+    """Hardware that only emulates it is several times slower than in float32."""
+    if os.environ.get("PROMPTASTE_PRECISION") == "float32":
+        return False
+    if kind == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return kind == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def batch_tokens(device: torch.device) -> int:

@@ -49,11 +49,9 @@ def pretrained(auto_class: str, name: str, **options: Any) -> Any:
         raise _unavailable(name, error) from error
 
 
-def language_model(auto_class: str, name: str, device: "torch.device") -> Any:
+def language_model(auto_class: str, name: str, device: "torch.device", dtype: "torch.dtype") -> Any:
     """A model for inference. One without a trained head would write nonsense, so it is refused."""
-    import torch
-
-    model, report = pretrained(auto_class, name, dtype=torch.float32, output_loading_info=True)
+    model, report = pretrained(auto_class, name, dtype=dtype, output_loading_info=True)
     if missing := sorted(report["missing_keys"]):
         raise PromptasteError(f"The model {name!r} cannot be used as {auto_class}: it has no weights for {missing[0]}.")
     return model.to(device).eval()

@@ -21,7 +21,7 @@ class MaskedLM:
     def __init__(self, name: str, device: torch.device) -> None:
         self.device = device
         self.tokenizer = hub.pretrained("AutoTokenizer", name)
-        self.model = hub.language_model("AutoModelForMaskedLM", name, device)
+        self.model = hub.language_model("AutoModelForMaskedLM", name, device, torch.float32)
         self.mask: int = self.tokenizer.mask_token_id
         if self.mask is None:
             raise PromptasteError(f"The model {name!r} is no masked language model: it has no mask token.")
@@ -78,10 +78,10 @@ class MaskedLM:
 
     def _head(self, states: torch.Tensor) -> torch.Tensor:
         def substitute(_module: torch.nn.Module, _inputs: Any, output: Any) -> None:
-            output.last_hidden_state = states[None]
+            output.last_hidden_state = states[None].float()  # In bfloat16, most of the likeliest tokens would tie.
 
         # Heads differ by architecture, but all read the base model's output: give them these states in its place.
-        with self.model.base_model.register_forward_hook(substitute), devices.mixed_precision(self.device):
+        with self.model.base_model.register_forward_hook(substitute):
             logits = self.model(input_ids=torch.tensor([[self.mask]], device=self.device)).logits
         return logits[0].float().log_softmax(-1)
 

@@ -15,6 +15,7 @@ from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.model import MODEL_FILE, ModelInfo, Origin
 from promptaste.schemas.triplets import Example, Triplet
 from promptaste.text.words import split_words
+from promptaste.writing.written import CORPUS
 
 MIN_AGREEMENT = 96.0
 MARGIN = 0.05
@@ -27,7 +28,14 @@ def choose_threshold(network: Network, held_out: Sequence[Example], candidates: 
     return max(candidates, key=lambda threshold: match(held_out, _above(predictions, threshold)).f1)
 
 
-def package(network: Network, held_out: Sequence[Example], threshold: float, origin: Origin, folder: Path) -> float:
+def package(
+    network: Network,
+    held_out: Sequence[Example],
+    threshold: float,
+    origin: Origin,
+    folder: Path,
+    complaint_threshold: float | None = None,
+) -> float:
     """Returns how far the exported model agrees with the network, in percent."""
     predictions = predict_triplets(network, held_out, threshold - MARGIN)
     network.save(folder)
@@ -42,7 +50,14 @@ def package(network: Network, held_out: Sequence[Example], threshold: float, ori
     else:
         raise PromptasteError(f"The exported model agrees with the trained one on only {agreement:.0f}% of triplets.")
     files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
-    info = ModelInfo(id=files[ONNX_FILE][:12], threshold=threshold, int8=int8, files=files, **dict(origin))
+    info = ModelInfo(
+        id=files[ONNX_FILE][:12],
+        threshold=threshold,
+        complaint_threshold=complaint_threshold,
+        int8=int8,
+        files=files,
+        **dict(origin),
+    )
     (folder / MODEL_FILE).write_text(info.model_dump_json(indent=2), encoding="utf-8")
     (folder / CARD_FILE).write_text(_card(info), encoding="utf-8")
     open_model(folder).extract(example.text for example in held_out[:10])
@@ -68,17 +83,22 @@ def _card(info: ModelInfo) -> str:
         labels = (
             f"Labels were used: it was fine-tuned on {info.labelled_texts} texts with labels that the user supplied."
         )
+    if CORPUS.name in info.sources:
+        labels += " It learned from a model-written, model-labelled corpus of invented reviews."
+    if info.review_sentences:
+        labels += f" The user's own reviews were used ({info.review_sentences:,} sentences), so share it with care."
     facts = {
         "Domains": ", ".join(info.domains),
         "Recipe": info.recipe,
         "Seed": str(info.seed),
         "Threshold, chosen on held-out training data": info.threshold,
+        "Threshold for complaints, from the recipe": info.complaint_threshold or info.threshold,
         "Exported graph": "int8" if info.int8 else "float32",
         "Format": info.format,
     }
     return f"""# PromptASTE model {info.id}
 
-It extracts (aspect, opinion, polarity) triplets from English reviews, where both aspect and opinion are stated.
+It extracts (aspect, opinion, polarity) triplets from English reviews, and remarks: opinions with no named aspect.
 It was trained on model-labelled data. {labels}
 
 Its accuracy on your reviews is unknown until you run `promptaste evaluate` with gold labels.

@@ -3,6 +3,8 @@
 import torch
 from torch import nn
 
+from promptaste.schemas.graph import ANCHORS
+
 
 def mlp(inputs: int, outputs: int, dropout: float) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, outputs), nn.LeakyReLU(0.1), nn.Dropout(dropout))
@@ -39,11 +41,25 @@ class GatedProjection(nn.Module):
         return vectors * gate * length  # Attention averages 1/n, so the true length is the paper's N.
 
 
+def rotate(vectors: torch.Tensor) -> torch.Tensor:
+    """Rotary positions in half of `[..., n, size]`, so that a product can ask for "the noun just after me".
+
+    Anchors have no position, and use the other half alone.
+    """
+    pairs = int(vectors.shape[-1]) // 4
+    position = torch.arange(vectors.shape[-2], device=vectors.device)[:, None]
+    angle = position * torch.logspace(0.2, -1.7, pairs, device=vectors.device)
+    cos, sin = (wave.masked_fill(position < ANCHORS, 0).to(vectors.dtype) for wave in (angle.cos(), angle.sin()))
+    x, y, rest = vectors[..., :pairs], vectors[..., pairs : 2 * pairs], vectors[..., 2 * pairs :]
+    return torch.cat([x * cos - y * sin, x * sin + y * cos, rest], -1)
+
+
 class AOI(nn.Module):
     """First-order scores, from a head MLP and a dependent MLP."""
 
-    def __init__(self, inputs: int, size: int, channels: int, heads: int, dropout: float) -> None:
+    def __init__(self, inputs: int, size: int, channels: int, heads: int, dropout: float, rotary: bool) -> None:
         super().__init__()
+        self.rotary = rotary
         self.head_mlp, self.dependent_mlp = mlp(inputs, size, dropout), mlp(inputs, size, dropout)
         self.head, self.dependent = GatedProjection(size, channels, heads), GatedProjection(size, channels, heads)
         self.scale = size**-0.25
@@ -51,6 +67,8 @@ class AOI(nn.Module):
     def forward(self, nodes: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """`nodes` `[batch, n, inputs]` and `mask` `[batch, n]` to `[batch, channels, head, dependent]`."""
         heads, dependents = self.head(self.head_mlp(nodes), mask), self.dependent(self.dependent_mlp(nodes), mask)
+        if self.rotary:
+            heads, dependents = rotate(heads), rotate(dependents)
         return heads @ dependents.transpose(-1, -2) * self.scale
 
 

@@ -38,8 +38,8 @@ class Parser(nn.Module):
             size = 2 * settings.lstm_size
         self.dropout = nn.Dropout(settings.lstm_dropout if layers else 0.0)
         heads = settings.attention_heads
-        self.edges = AOI(size, settings.edge_size, 1, heads, settings.edge_dropout)
-        self.labels = AOI(size, settings.label_size, len(Label), heads, settings.label_dropout)
+        self.edges = AOI(size, settings.edge_size, 1, heads, settings.edge_dropout, settings.rotary)
+        self.labels = AOI(size, settings.label_size, len(Label), heads, settings.label_dropout, settings.rotary)
         self.second_order = None
         if settings.iterations:
             self.second_order = TriAOI(size, settings.second_order_size, heads, settings.edge_dropout)

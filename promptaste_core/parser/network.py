@@ -3,12 +3,14 @@
 import csv
 import json
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors.torch import load_file, save
+from tokenizers import normalizers
 
 from promptaste.graph.inputs import Vocabulary, token_batches
 from promptaste.lm import devices, hub
@@ -25,13 +27,18 @@ PARSER_FILE = "parser.json"
 class Network:
     parser: Parser
     vocabulary: Vocabulary
+    rounded: bool = False
+    """Whether predictions may use bfloat16, which is exact enough for labelling."""
 
     @classmethod
     def pretrained(cls, settings: ParserSettings, device: torch.device, seed: int) -> "Network":
         torch.manual_seed(seed)
         words, glove = _read_glove(Path(settings.glove)) if settings.glove else ([], None)
-        encoder = hub.pretrained("AutoModel", settings.encoder, dtype=torch.float32)
+        depth = {"num_hidden_layers": settings.layers} if settings.layers else {}
+        encoder = hub.pretrained("AutoModel", settings.encoder, dtype=torch.float32, **depth)
         tokenizer = hub.pretrained("AutoTokenizer", settings.encoder).backend_tokenizer
+        # Letter case must not change a reading, whatever the encoder.
+        tokenizer.normalizer = normalizers.Sequence([*filter(None, [tokenizer.normalizer]), normalizers.Lowercase()])
         return cls(Parser(_without_pooler(encoder), settings, glove).to(device), Vocabulary(tokenizer, words))
 
     @classmethod
@@ -73,7 +80,8 @@ class Network:
         found: dict[int, np.ndarray] = {}
 
         def run(indices: Sequence[int]) -> np.ndarray:
-            return self.parser(*self.tensors([sentences[i] for i in indices])).cpu().numpy()
+            with devices.mixed_precision(self.device) if self.rounded else nullcontext():
+                return self.parser(*self.tensors([sentences[i] for i in indices])).cpu().numpy()
 
         for batch in token_batches(lengths, range(len(sentences)), devices.batch_tokens(self.device)):
             for indices, probabilities in devices.within_memory(run, batch):

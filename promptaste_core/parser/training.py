@@ -23,7 +23,7 @@ WARM_UP = 0.08
 
 
 def hold_out(graphs: Sequence[Graph], share: float) -> tuple[list[Graph], list[Graph]]:
-    """Split by a hash of the text, so that a held-out sentence stays held out in every copy and every round."""
+    """Split by a hash of the text, so that a held-out sentence stays held out in every copy and every stage."""
     if len(graphs) < 2:
         raise PromptasteError(f"Training needs at least 2 sentences, but the recipe made {len(graphs)}.")
     draws = [seeds.derive(graph.example.text) % 10_000 / 10_000 for graph in graphs]
@@ -39,6 +39,8 @@ def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings,
     total = per_epoch * settings.epochs
     optimiser = _optimiser(network, settings)
     peak_rates = [group["lr"] for group in optimiser.param_groups]
+    if network.device.type == "cpu":  # The fused kernel's backward pass is the slower one there.
+        network.parser.encoder.set_attn_implementation("eager")
     torch.manual_seed(seed)
     checkpoint = Checkpoint(scratch / "checkpoint.pt", network, optimiser)
     history = checkpoint.restore()

@@ -1,0 +1,41 @@
+"""A trained network labels free text, and teaches a student."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from promptaste.graph.decoding import decode
+from promptaste.graph.runtime import Runtime, read_examples
+from promptaste.schemas.graph import Edge, Graph, Label
+from promptaste.schemas.triplets import Example
+
+SURE, POSSIBLE = 0.45, 0.08
+FAINTEST_EDGE = 0.01
+"""A student is told that the edges below this chance are absent."""
+
+
+def label(runtime: Runtime, sentences: Sequence[Example]) -> Iterator[Example]:
+    """What is sure becomes a label. An opinion that is only possible is marked as unsure."""
+    for sentence, words, probabilities in read_examples(runtime, sentences):
+        sure, possible = (decode(sentence.text, words, probabilities, limit) for limit in (SURE, POSSIBLE))
+        # An opinion that may have an aspect is no sure remark.
+        unnamed = {remark.opinion for remark in possible.remarks}
+        triplets = [triplet.model_copy(update={"score": 1.0}) for triplet in sure.triplets]
+        remarks = [remark.model_copy(update={"score": 1.0}) for remark in sure.remarks if remark.opinion in unnamed]
+        labelled = [triplet.opinion for triplet in triplets] + [remark.opinion for remark in remarks]
+        unsure = {f.opinion: None for f in possible.findings if not any(map(f.opinion.overlaps, labelled))}
+        yield sentence.model_copy(
+            update={"triplets": tuple(triplets), "remarks": tuple(remarks), "unsure": tuple(unsure)}
+        )
+
+
+def teach(runtime: Runtime, sentences: Sequence[Example]) -> Iterator[Graph]:
+    """Each sentence's graph with the teacher's chance of every edge."""
+    for sentence, words, probabilities in read_examples(runtime, sentences):
+        found = decode(sentence.text, words, probabilities, SURE)
+        edges = tuple(
+            Edge(head=i, dependent=j, label=Label(kind), chance=float(probabilities[kind, i, j]))
+            for kind, i, j in np.argwhere(probabilities >= FAINTEST_EDGE).tolist()
+        )
+        example = Example(text=sentence.text, triplets=found.triplets, remarks=found.remarks, stage=sentence.stage)
+        yield Graph(example=example, words=tuple(word.form for word in words), edges=edges)

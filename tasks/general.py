@@ -1,0 +1,46 @@
+"""The stages that no domain affects, which a store therefore runs once."""
+
+import random
+from itertools import chain, islice
+
+from promptaste.grammar.filling import KernelFiller, fill_sentences
+from promptaste.grammar.lexicon import general_lexicon
+from promptaste.grammar.substitution import substitute
+from promptaste.schemas.manifest import Artifact
+from promptaste.schemas.recipe import KernelSettings, ParserSettings, TrainingSettings
+from promptaste.schemas.triplets import Example
+from promptaste.store.artifacts import Output, rows
+from promptaste.tasks.learning import training
+from promptaste.tasks.stage import stage
+from promptaste.writing.written import CORPUS, written_domains, written_examples
+
+ANY_DOMAIN = "product"
+
+
+@stage(version=1, reads=[CORPUS])
+def corpus_reading(out: Output, share: float) -> None:
+    """In a fixed random order."""
+    examples = list(written_examples())
+    out.write(Example, random.Random(0).sample(examples, max(round(share * len(examples)), 1)))
+
+
+@stage(version=1, reads=[CORPUS])
+def general_filling(out: Output, written: Artifact, kernels: KernelSettings, variants: int, seed: int) -> None:
+    """Kernels teach syntax, and the corpus teaches meaning."""
+    examples = list(rows(Example, written))
+    filler = KernelFiller(kernels, general_lexicon(examples, written_domains()), ANY_DOMAIN, seed)
+    varied = islice(substitute(filler, examples, out.drops), variants)
+    out.write(Example, chain(fill_sentences(filler, kernels, out.drops), varied))
+
+
+@stage(version=training.version, on_gpu=True)
+def general_training(
+    out: Output, graphs: Artifact, parser: ParserSettings, settings: TrainingSettings, seed: int
+) -> None:
+    training.body(out, [graphs], parser, settings, seed)
+
+
+@stage(version=1)
+def replay(out: Output, written: Artifact, sentences: int, seed: int) -> None:
+    examples = list(rows(Example, written))
+    out.write(Example, random.Random(seed).sample(examples, min(sentences, len(examples))))
