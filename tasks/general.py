@@ -24,7 +24,7 @@ def corpus_reading(out: Output, share: float) -> None:
     out.write(Example, random.Random(0).sample(examples, max(round(share * len(examples)), 1)))
 
 
-@stage(version=1, reads=[CORPUS])
+@stage(version=2, reads=[CORPUS])
 def general_filling(out: Output, written: Artifact, kernels: KernelSettings, variants: int, seed: int) -> None:
     """Kernels teach syntax, and the corpus teaches meaning."""
     examples = list(rows(Example, written))

@@ -89,12 +89,12 @@ def _filler(domain: str, lexicon: LexiconInputs, kernels: KernelSettings, seed: 
     return KernelFiller(kernels, read_lexicon(lexicon), domain, seed)
 
 
-@stage(version=2)
+@stage(version=3)
 def kernel_filling(out: Output, domain: str, lexicon: LexiconInputs, kernels: KernelSettings, seed: int) -> None:
     out.write(Example, fill_sentences(_filler(domain, lexicon, kernels, seed), kernels, out.drops))
 
 
-@stage(version=2)
+@stage(version=3)
 def substitution(
     out: Output, domain: str, lexicon: LexiconInputs, kernels: KernelSettings, variants: int, seed: int
 ) -> None:
@@ -102,7 +102,7 @@ def substitution(
     out.write(Example, substitute(_filler(domain, lexicon, kernels, seed), originals, out.drops))
 
 
-@stage(version=1, on_gpu=True)
+@stage(version=2, on_gpu=True)
 def prefix_filling(
     out: Output, domain: str, lexicon: LexiconInputs, kernels: KernelSettings, settings: ContextSettings, seed: int
 ) -> None:
@@ -112,7 +112,7 @@ def prefix_filling(
     out.write(Example, context.prefix_filling(models.masked_lm(settings.model), spans, settings, seed))
 
 
-@stage(version=1, on_gpu=True)
+@stage(version=2, on_gpu=True)
 def kernel_merging(
     out: Output, domain: str, lexicon: LexiconInputs, kernels: KernelSettings, settings: ContextSettings, seed: int
 ) -> None:

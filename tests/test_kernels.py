@@ -3,13 +3,15 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from labelled import DEFAULT, filler, labels
+from labelled import DEFAULT, WORDS, filler, labels
 
 from promptaste.grammar.filling import fill_sentences
 from promptaste.grammar.sets import with_sets
 from promptaste.recipes import load_recipe
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.triplets import Example
+from promptaste.schemas.triplets import OPPOSITE, Example
+from promptaste.text.english import is_negator, opinion_words
+from promptaste.text.words import split_words
 
 
 @pytest.mark.parametrize(
@@ -24,6 +26,19 @@ from promptaste.schemas.triplets import Example
 def test_patterns(pattern, text, expected):
     example = filler(aspects=("lids",)).fill(pattern, "test", "NEG")
     assert (example.text, labels(example)) == (text, expected)
+
+
+def test_a_negated_adjective_has_the_opposite_of_its_listed_polarity():
+    known = opinion_words("adjective") | {word: polarity for polarity, word in WORDS.items()}
+    checked = Counter()
+    for example in filler().spans(3000, Counter()):
+        for finding in example.findings:
+            first, *rest = split_words(finding.opinion.text)
+            negated = any(is_negator(word.form) for word in (first, *rest[:1]))
+            if negated and rest and known.get(rest[-1].form, "NEU") != "NEU" and "idiom" not in example.kernels:
+                assert finding.polarity == OPPOSITE[known[rest[-1].form]], example.text
+                checked[finding.polarity] += 1
+    assert min(checked["POS"], checked["NEG"]) > 20
 
 
 def test_every_kernel_labels_something_in_each_of_its_polarities():

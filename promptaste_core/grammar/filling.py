@@ -133,11 +133,12 @@ class KernelFiller:
         self._groups.append(_Group(polarity, self._noun, temperature))
         return self._groups[-1]
 
-    def _expand(self, node: Node, group: _Group) -> None:
+    def _expand(self, node: Node, group: _Group, opposed: bool = False) -> None:
+        """`opposed` holds inside a `{~phrase}`, whose own slots must have the opposite polarity too."""
         if node.kind == "text":
             self._pieces += _PIECE.findall(node.text)
         elif node.kind == "slot":
-            self._fill_slot(node.text, group)
+            self._fill_slot(node.text, group, opposed)
         else:
             start, current = len(self._pieces), group
             for child in self.rng.choice(node.options):
@@ -149,13 +150,15 @@ class KernelFiller:
                     else:
                         current = self._new_group(polarity, current.temperature)
                 else:
-                    self._expand(child, current)
+                    self._expand(child, current, opposed)
             if node.kind != "choice":
                 (group.aspects if node.kind == "aspect" else group.opinions).append(range(start, len(self._pieces)))
 
-    def _fill_slot(self, slot: str, group: _Group) -> None:
+    def _fill_slot(self, slot: str, group: _Group, opposed: bool) -> None:
         name = slot.removeprefix("~")
-        polarity = group.polarity if name == slot else OPPOSITE[group.polarity]
+        if name != slot:
+            opposed = not opposed
+        polarity = OPPOSITE[group.polarity] if opposed else group.polarity
         if "/" in name:
             for_one, for_several = name.split("/")[:2]
             self._pieces += (for_several if is_plural(self._noun) else for_one).split()
@@ -176,7 +179,7 @@ class KernelFiller:
                 raise PromptasteError(
                     f"The phrase {{{name}}} has nothing for {polarity}. Limit the kernel's polarities."
                 )
-            self._expand(parse(self.rng.choice(options)), group)
+            self._expand(parse(self.rng.choice(options)), group, opposed)
 
     def _fill_kernel(self, polarity: Polarity) -> None:
         kernels = [k for k in self.grammar.kernels if polarity in k.polarities] or self.grammar.kernels
