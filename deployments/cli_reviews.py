@@ -60,7 +60,7 @@ def extract(
         if file.columns != ["text"]:
             err.print(printable(file.describe()))
         if out is None or str(out) == "-":
-            sys.stdout.writelines(json_lines(file, extract_rows(extractor, file, account)))
+            sys.stdout.writelines(json_lines(file, extract_rows(extractor, file, account, mark_repeats=False)))
         else:
             with progress_bars():
                 account = write_results(extractor, file, out)

@@ -20,7 +20,9 @@ def extraction(
 ) -> None:
     """`model_id` is here for the cache key."""
     memory = RememberingExtractor(open_model(Path(folder), threshold))
-    for shard in shards(islice(ReviewFile(file, text_columns), start, start + ROWS_PER_SHARD)):
+    for shard in shards(
+        islice(ReviewFile(file, text_columns).reviews(mark_repeats=False), start, start + ROWS_PER_SHARD)
+    ):
         memory.extract([text for review in shard for text in review.texts.values()])
     out.counts["computed"] = memory.computed
 

@@ -7,7 +7,7 @@ import pytest
 from promptaste.extraction.screening import screen
 from promptaste.text import language
 from promptaste.text.language import english_sentences
-from promptaste.text.words import readable, split_sentences, split_words
+from promptaste.text.words import split_sentences, split_words
 
 GERMAN = "Das Zimmer war sehr schmutzig und das Personal war leider unfreundlich."
 ENGLISH = "The room was dirty."
@@ -86,7 +86,6 @@ def test_real_english_is_not_lost(shared_data):
 def test_a_garbled_apostrophe_is_one(apostrophe):
     text = "It's bad and wasn't clean".replace("'", apostrophe)
     assert [word.form for word in split_words(text)] == ["It", "'s", "bad", "and", "was", "n't", "clean"]
-    assert readable(text) == "It's bad and wasn't clean"
 
 
 def test_glued_words_part_and_names_do_not():

@@ -17,7 +17,7 @@ from promptaste.schemas.errors import PromptasteError
 BLOCK = 1 << 20
 MAX_RECORD = 64 << 20
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
-_SPACE = re.compile(r"\s*")
+_TOKEN_START = re.compile(r"[^\s,]")
 _OPENING = re.compile(r'\s*(?:\[\s*)*\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*,\s*"')
 
 
@@ -99,11 +99,13 @@ class _Stream:
         self._buffer, self._position, self._lines_before = "", 0, 0
 
     def peek(self) -> str:
-        """The next character that is no space, or nothing at the end."""
-        while True:
-            self._position = _SPACE.match(self._buffer, self._position).end()  # type: ignore[union-attr]
-            if self._position < len(self._buffer) or not self._read_on():
-                return self._buffer[self._position : self._position + 1]
+        """The next character that is no space or comma, or nothing at the end."""
+        while not (found := _TOKEN_START.search(self._buffer, self._position)):
+            self._position = len(self._buffer)
+            if not self._read_on():
+                return ""
+        self._position = found.start()
+        return found[0]
 
     def small_object(self) -> dict[str, Any] | None:
         if self.peek() == "{":
@@ -115,7 +117,6 @@ class _Stream:
     def values(self) -> Iterator[Any]:
         while self.peek():
             yield self._value()
-            self._skip(",")
 
     def items(self) -> Iterator[tuple[str, Any]]:
         """The items of every outermost array, each with the dotted key of its array."""
@@ -126,18 +127,18 @@ class _Stream:
         if depth < MAX_DEPTH and self._skip("["):
             while not self._skip("]"):
                 item = self._value()
-                is_page = type(item) is list and all(type(inner) is dict for inner in item)
-                for record in item if is_page else (item,):
-                    yield key, record
-                self._skip(",")
+                if type(item) is list and all(type(record) is dict for record in item):  # A page of records.
+                    yield from ((key, record) for record in item)
+                else:
+                    yield key, item
         elif depth < MAX_DEPTH and self._skip("{"):
             while not self._skip("}"):
                 name = self._value()
                 if not self._skip(":"):
                     raise self._broken(self._position)
                 yield from self._items(f"{key}.{name}" if key else str(name), depth + 1)
-                self._skip(",")
         else:
+            self.peek()
             self._value()
 
     def _skip(self, mark: str) -> bool:
@@ -146,7 +147,7 @@ class _Stream:
         return found
 
     def _value(self) -> Any:
-        self.peek()
+        """The one that `peek` has found."""
         while True:
             # A number at the very end of the buffer may go on.
             if len(self._buffer) - self._position < 100:

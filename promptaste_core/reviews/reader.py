@@ -107,6 +107,10 @@ class ReviewFile:
         return f"{taken} Other prose, not read: {quoted(self.other_prose)}. To choose, use --text-column."
 
     def __iter__(self) -> Iterator[Review]:
+        return self.reviews(mark_repeats=True)
+
+    def reviews(self, mark_repeats: bool) -> Iterator[Review]:
+        """Marking repeats takes memory for each row."""
         repeats = Repeats(self._identity)
         for row, (values, fault, nested) in enumerate(self._table.records(), start=1):
             texts = {}
@@ -119,7 +123,7 @@ class ReviewFile:
             if fault:
                 yield Review(row, values, {}, fault, False, nested)
             else:
-                repeat = repeats.is_repeat(values, texts)
+                repeat = mark_repeats and repeats.is_repeat(values, texts)
                 yield Review(row, values, _said_once(texts) if len(texts) > 1 else texts, None, repeat, nested)
 
     def distinct(self, column: str) -> set[str]:

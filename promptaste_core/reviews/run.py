@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from promptaste import progress
 from promptaste.extraction.extractor import Extractor
@@ -16,29 +15,24 @@ SHARD_CHARACTERS = 200_000
 """A few seconds of work, which is the most that a kill can lose."""
 
 
-class Row(NamedTuple):
-    review: Review
-    results: dict[str, Result]
-    """By text column."""
+class Row:
+    __slots__ = ("english", "reason", "results", "review", "status")
 
-    @property
-    def status(self) -> str:
-        statuses = {result.status for result in self.results.values()}
-        if "extracted" in statuses:
-            return "extracted"
-        return "skipped" if self.review.fault or "skipped" in statuses else "empty"
-
-    @property
-    def reason(self) -> str | None:
+    def __init__(self, review: Review, results: dict[str, Result]) -> None:
+        self.review = review
+        self.results = results
+        """By text column."""
+        reasons: dict[str, str | None] = {result.status: result.reason for result in reversed(results.values())}
+        if "extracted" in reasons:
+            self.status = "extracted"
+        else:
+            self.status = "skipped" if review.fault or "skipped" in reasons else "empty"
+        self.reason = review.fault or reasons.get("skipped") or reasons.get(self.status)
         """Why the row is empty or skipped, or why one of its texts was skipped."""
-        statuses = ("skipped", "empty") if self.status == "empty" else ("skipped",)
-        return self.review.fault or next((r.reason for r in self.results.values() if r.status in statuses), None)
-
-    @property
-    def english(self) -> bool:
+        self.english = self.status != "extracted" or any(
+            r.english and r.status == "extracted" for r in results.values()
+        )
         """False if it has text, and none of it is English."""
-        read = [result.english for result in self.results.values() if result.status == "extracted"]
-        return any(read) or not read
 
 
 @dataclass
@@ -54,8 +48,9 @@ class Account:
         self.statuses[row.status] += 1
         if row.reason:
             self.reasons[f"{'in part skipped' if row.status == 'extracted' else row.status}: {row.reason}"] += 1
-        self.triplets += sum(len(result.triplets) for result in row.results.values())
-        self.remarks += sum(len(result.remarks) for result in row.results.values())
+        for result in row.results.values():
+            self.triplets += len(result.triplets)
+            self.remarks += len(result.remarks)
         self.not_english += not row.english
 
     def __str__(self) -> str:
@@ -65,10 +60,10 @@ class Account:
         return f"{total:,} {'row' if total == 1 else 'rows'} read = {parts}" + (f" ({reasons})." if reasons else ".")
 
 
-def extract_rows(extractor: Extractor, file: ReviewFile, account: Account) -> Iterator[Row]:
+def extract_rows(extractor: Extractor, file: ReviewFile, account: Account, mark_repeats: bool = True) -> Iterator[Row]:
     memory = RememberingExtractor(extractor)
     progress.report("Extracting", 0, file.row_count)
-    for shard in shards(file):
+    for shard in shards(file.reviews(mark_repeats)):
         results = iter(memory.extract([text for review in shard for text in review.texts.values()]))
         account.computed = memory.computed
         for review in shard:

@@ -25,7 +25,7 @@ _FORMULA = re.compile(r"(?![-+]?\d+(?:[.,]\d+)*\Z)(?:[\t\r]|\s*[-+=@\uff0b\uff0d
 def write_results(extractor: Extractor, file: ReviewFile, path: Path) -> Account:
     check_output(path, SUFFIXES, [file.path])
     account = Account()
-    rows = extract_rows(extractor, file, account)
+    rows = extract_rows(extractor, file, account, mark_repeats=False)
     if path.suffix.lower() == ".jsonl":
         with atomic_path(path) as partial, partial.open("w", encoding="ascii") as out:
             out.writelines(json_lines(file, rows))

@@ -42,8 +42,8 @@ def _english_part(sentences: Sentences) -> Sentences:
 
 @cache
 def _common_words() -> frozenset[str]:
-    lists = ("pronouns", "function_words", "negators", "non_aspects", "pointing", "verdicts")
-    return opinion_vocabulary().union(*map(word_list, lists)) - word_list("also_foreign")
+    lists = map(word_list, ("pronouns", "function_words", "negators", "everyday"))
+    return opinion_vocabulary().union(*lists) - word_list("also_foreign")
 
 
 def _is_plain(sentence: list[Word]) -> bool:

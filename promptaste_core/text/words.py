@@ -1,6 +1,5 @@
 """Raw text to words and sentences. Every offset points into the text as it was given."""
 
-import html
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -82,15 +81,6 @@ def _glued_to_next(form: str) -> str | None:
     if parts and (parts[1].islower() or is_grammatical(parts[2])):
         return parts[1]
     return None
-
-
-def readable(text: str) -> str:
-    """For showing, with HTML entities and garbled apostrophes mended. Offsets do not hold in it."""
-    return html.unescape(re.sub(rf"(?<=\w){_APOSTROPHE}(?=\w)|{_GARBLED_APOSTROPHE}", _mended, text))
-
-
-def _mended(apostrophe: re.Match[str]) -> str:
-    return apostrophe[0] if apostrophe[0][0] in "\u2019\ufffd" else "'"
 
 
 def split_sentences(text: str) -> list[list[Word]]:
