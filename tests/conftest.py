@@ -1,11 +1,13 @@
 import io
 import logging
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -22,7 +24,7 @@ GOLD = (
     "Excellent breakfast !####[([1], [0], 'POS')]\n"
 )
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-SLOW_FIXTURES = {"built", "service"}
+SLOW_FIXTURES = {"built", "prefect", "service"}
 """A test that uses one of these, however indirectly, is marked slow."""
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -45,13 +47,13 @@ def run(*arguments, home=None, ok=True, env=None, **options):
 
 
 def cli(*arguments, home=None, ok=True, env=None, input=""):
-    """As `run`, but in this process, which saves the start-up. Not for commands that serve or start Prefect."""
+    """As `run`, but in this process, which saves the start-up. Not for commands that serve."""
     from promptaste.deployments.cli import main
 
     stdout, stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
     stdin = io.TextIOWrapper(io.BytesIO(input.encode() if isinstance(input, str) else input), "utf-8")
     logger, on_terminate = logging.getLogger("promptaste"), signal.getsignal(signal.SIGTERM)
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
+    with mock.patch.dict(os.environ), pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
         for name, value in (({"PROMPTASTE_HOME": home} if home else {}) | (env or {})).items():
             patch.setenv(name, str(value))
         for name, value in {"stdin": stdin, "stdout": stdout, "stderr": stderr}.items():
@@ -78,8 +80,8 @@ def pytest_collection_modifyitems(items):
 
 
 def stage_states(done):
-    lines = (line.split() for line in done.stderr.splitlines())
-    return {words[0]: words[1] for words in lines if len(words) > 1 and words[1] in ("Cached", "Completed")}
+    """A stage that comes several times is Cached only if it was each time."""
+    return dict(sorted(re.findall(r"^(\S+) +(Cached|Completed)\b", done.stderr, re.MULTILINE)))
 
 
 @pytest.fixture(scope="module")
@@ -116,8 +118,20 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def built_model(built):
-    return built / "model"
+def prefect():
+    """The Prefect server that flows in this process use, as the environment with which other processes share it."""
+    from promptaste.flows.local_server import local_server
+
+    server = local_server()
+    return {"PREFECT_API_URL": server.url, "PREFECT_API_AUTH_STRING": server.auth}
+
+
+@pytest.fixture(scope="session")
+def drill(tiny_encoder, tmp_path_factory):
+    """The path of a recipe that builds in seconds, and whose model's results are known: see drill.toml."""
+    path = tmp_path_factory.mktemp("recipe") / "drill.toml"
+    path.write_text((ROOT / "tests" / "drill.toml").read_text().replace('"ENCODER"', f'"{tiny_encoder}"'))
+    return path
 
 
 @pytest.fixture(scope="session")

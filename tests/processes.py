@@ -21,7 +21,7 @@ def eventually(check, seconds=120):
         with suppress(httpx.TransportError):
             if value := check():
                 return value
-        time.sleep(0.5)
+        time.sleep(0.25)
     raise TimeoutError(f"not within {seconds} s")
 
 

@@ -4,7 +4,7 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
-from conftest import GOLD, run
+from conftest import GOLD, cli
 from publishing import publish
 
 import promptaste
@@ -77,13 +77,13 @@ def test_a_scheduled_model_must_behave_and_lose_no_more_than_the_tolerance(model
     assert gate.scheduled(worse, current, aspects, 100).promoted
 
 
-def test_a_smoke_build_displaces_a_default_model_only_on_request(built, home, tmp_path):
+def test_a_smoke_build_displaces_a_default_model_only_on_request(built, prefect, home, tmp_path):
     shutil.copytree(built / "home", home)
     description = shutil.copytree(built / "model", tmp_path / "default") / "promptaste.json"
     description.write_text(json.dumps(json.loads(description.read_text()) | {"recipe": "default"}))
     assert publish(description.parent).number == 2
 
-    assert "promptaste rollback hotel 1" in run("build", "hotel", "--recipe", "smoke").stdout
+    assert "promptaste rollback hotel 1" in cli("build", "hotel", "--recipe", "smoke").stdout
     assert Versions("hotel").current() == 2
-    run("build", "hotel", "--recipe", "smoke", "--promote")
+    cli("build", "hotel", "--recipe", "smoke", "--promote")
     assert Versions("hotel").current() == 1

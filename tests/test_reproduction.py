@@ -2,7 +2,7 @@ import csv
 from collections import Counter
 
 import pytest
-from conftest import GOLD, run
+from conftest import GOLD, cli
 
 from promptaste.evaluation.gold import BENCHMARKS, SPLITS, benchmark_file, read_gold
 from promptaste.formats.aste_v2 import parse_lines
@@ -13,16 +13,13 @@ from promptaste.schemas.scores import Evaluation, Score
 
 # Ten models are trained, so each gets the least that still passes through every stage of the paper.
 RECIPE = """
-extends = "smoke"
 verify = false
-[kernels]
-sentences = 40
-opinion_free = 0
-[context]
-prefixed = 6
-merged = 4
-[drafting]
-drafts = 0
+heads = "parsed"
+general = { written = 0 }
+kernels = { sentences = 40, opinion_free = 0 }
+drafting = { drafts = 0 }
+training = { epochs = 1 }
+fine_tuning = { epochs = 1, patience = 1 }
 """
 
 
@@ -69,16 +66,16 @@ def test_gold_statistics_agree_with_the_paper(shared_data):
         assert gold_statistics(gold) == pytest.approx(published, rel=0.08)
 
 
-@pytest.mark.slow
-def test_reproduce_writes_every_file_and_publishes_no_version(tmp_path, home):
-    (tmp_path / "tiny.toml").write_text(RECIPE)
+def test_reproduce_writes_every_file_and_publishes_no_version(drill, prefect, tmp_path, home, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tiny.toml").write_text(f'extends = "{drill}"{RECIPE}')
     command = "reproduce", "--recipe", "tiny.toml", "--gold-dir", "gold", "--out", "out"
-    assert "Name the folder that holds 14res" in run(*command, cwd=tmp_path, ok=False).stderr
+    assert "Name the folder that holds 14res" in cli(*command, ok=False).stderr
     for name in BENCHMARKS:
         (tmp_path / "gold" / name).mkdir(parents=True)
         for split in SPLITS:
             (tmp_path / "gold" / name / f"{split}_triplets.txt").write_text(GOLD)
-    run(*command, cwd=tmp_path)
+    cli(*command)
 
     out = tmp_path / "out"
     names = [*(f"table-{n}.csv" for n in range(1, 5)), "figure-6.png", "figure-7.png", "index.html"]

@@ -13,22 +13,24 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
+import torch
 import yaml
-from conftest import COMMAND, EXAMPLES, GOLD, ROOT, run
+from conftest import COMMAND, EXAMPLES, GOLD, ROOT, cli
+from prefect.settings import PREFECT_API_AUTH_STRING, temporary_settings
 from processes import background, eventually, free_port
 
 POSTGRES = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
 # The fewest model stages that still have shards, because each is a child run that starts its own Python.
+# Training is long enough to be interrupted.
 RECIPE = """
-extends = "smoke"
 verify = false
-[drafting]
-drafts = 0
-[context]
-prefixed = 20
-merged = 0
+general = { written = 0 }
+drafting = { drafts = 0 }
+context = { merged = 0 }
+training = { epochs = 50, patience = 50 }
 """
+QUICK_WORKERS = {"OMP_NUM_THREADS": "1", "PROMPTASTE_CHECKPOINT_SECONDS": "0.5", "PREFECT_WORKER_QUERY_SECONDS": "0.5"}
 
 
 class Service:
@@ -51,6 +53,7 @@ class Service:
             "PREFECT_SERVER_API_AUTH_STRING": auth,
             "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
             "PREFECT_SERVER_SERVICES_SCHEDULER_RECENT_DEPLOYMENTS_LOOP_SECONDS": "2",
+            "PREFECT_SERVER_EVENTS_PROACTIVE_GRANULARITY": "PT1S",
         }
         command = [Path(sys.executable).with_name("prefect"), "server", "start", "--host", "127.0.0.1", "--port", port]
         stack.enter_context(background(command, folder / "server.log", settings))
@@ -87,7 +90,7 @@ class Service:
         return f"postgresql+asyncpg://prefect@127.0.0.1:{port}/postgres"
 
     def start_worker(self, pool, name):
-        settings = self.env | {"OMP_NUM_THREADS": "1", "PROMPTASTE_CHECKPOINT_SECONDS": "2"}
+        settings = self.env | QUICK_WORKERS
         worker = background([COMMAND, "worker", pool, "--name", name], self.folder / f"{name}.log", settings)
         self.workers[name] = self.stack.enter_context(worker)
 
@@ -100,7 +103,8 @@ class Service:
 
     def deploy(self, config):
         (self.folder / "promptaste.toml").write_text(config)
-        return run("deploy", self.folder / "promptaste.toml", env=self.env).stdout
+        with temporary_settings({PREFECT_API_AUTH_STRING: self.env["PREFECT_API_AUTH_STRING"]}):
+            return cli("deploy", self.folder / "promptaste.toml", env=self.env).stdout
 
     def find(self, kind, **filters):
         return self.api.post(f"/{kind}/filter", json=filters).raise_for_status().json()
@@ -156,13 +160,13 @@ def config(pool='device = "cpu"', recipe="recipe.toml", more=""):
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
+def service(drill, tmp_path_factory):
     if not POSTGRES:
         pytest.skip("needs PostgreSQL's initdb")
     folder = tmp_path_factory.mktemp("service")
-    (folder / "recipe.toml").write_text(RECIPE)
+    (folder / "recipe.toml").write_text(f'extends = "{drill}"{RECIPE}')
     (folder / "bad.toml").write_text(
-        'extends = "recipe.toml"\n[training]\nlearning_rate = 1e-9\nencoder_learning_rate = 0'
+        'extends = "recipe.toml"\n[training]\nepochs = 1\nlearning_rate = 1e-9\nencoder_learning_rate = 0'
     )
     (folder / "gold.txt").write_text(GOLD)
     with ExitStack() as stack:
@@ -177,6 +181,15 @@ def workers(service):
     for name in ("cuda-1", "cuda-2"):
         service.start_worker("cuda", name)
     eventually(lambda: len(service.find("work_pools/cuda/workers")) == 2)
+
+
+@pytest.fixture
+def one_thread():
+    """As the workers have. Sums differ in their last digits with the number of threads."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
 
 
 def test_the_compose_file_is_valid_and_has_no_default_password():
@@ -232,10 +245,10 @@ def test_cancelling_a_run_stops_its_child(service, workers):
 
 
 def test_a_scheduled_run_fails_in_training_is_retried_and_is_not_displaced_by_a_bad_one(
-    service, workers, model, tmp_path
+    service, workers, prefect, one_thread, tmp_path
 ):
-    at = (datetime.now(UTC) + timedelta(seconds=30)).replace(microsecond=0)
-    report = f'[domains.report]\nfile = "{EXAMPLES}"\nout = "report.html"\nmodel = "{model}"'
+    at = (datetime.now(UTC) + timedelta(seconds=15)).replace(microsecond=0)
+    report = f'[domains.report]\nfile = "{EXAMPLES}"\nout = "report.html"'
     service.deploy(config(more=f'cron = "{at.minute} {at.hour} {at.day} {at.month} * {at.second}"\n{report}'))
     scheduled = eventually(lambda: [r for r in service.find("flow_runs") if r["auto_scheduled"]])
     run_id = min(scheduled, key=lambda r: r["expected_start_time"])["id"]
@@ -253,9 +266,7 @@ def test_a_scheduled_run_fails_in_training_is_retried_and_is_not_displaced_by_a_
     assert [log.count("Beginning subflow run 'hotel: prefix-filling") for log in logs] == [1, 1]
 
     service.set_state(run_id, "SCHEDULED")
-    # The seed is the time of day, and so small a model does not pass the gate with every seed.
-    assert service.ended(run_id)["message"].startswith("Version 1 ")
-    run("rollback", "hotel", 1, home=service.home)
+    assert service.ended(run_id)["message"] == "Version 1 is now current."
     states = eventually(lambda: (found := service.task_states(run_id)).get("hotel: extraction") and found)
     assert {states[f"hotel: {stage}"] for stage in (*stages[:-1], "kernel-filling", "graph-annotation")} == {"Cached"}
     assert len(service.children(run_id)) == len(children) + 2
@@ -266,7 +277,7 @@ def test_a_scheduled_run_fails_in_training_is_retried_and_is_not_displaced_by_a_
 
     seed = int(at.timestamp())
     options = ["--recipe", service.folder / "recipe.toml", "--seed", seed, "--out", tmp_path / "alone.parquet"]
-    run("generate", "hotel", *options, env={"OMP_NUM_THREADS": "1"})
+    cli("generate", "hotel", *options)
     assert (tmp_path / "alone.parquet").read_bytes() == (service.home / "domains/hotel/1/data.parquet").read_bytes()
 
     service.deploy(config(recipe="bad.toml"))
@@ -274,13 +285,13 @@ def test_a_scheduled_run_fails_in_training_is_retried_and_is_not_displaced_by_a_
     assert service.ended(bad)["name"] == "NotPromoted"
     assert "Failed: finds praise" in service.artifact("hotel-gate-decision")
     assert "Failed: F1 on" in service.ended(bad)["message"]
-    assert "hotel@1 (current)" in run("versions", home=service.home).stdout
+    assert "hotel@1 (current)" in cli("versions", home=service.home).stdout
 
 
-def test_killed_workers_lose_no_work_and_hold_up_no_run(service, workers, built):
-    shutil.copytree(built / "home" / "artifacts", service.home / "artifacts", dirs_exist_ok=True)
-    (service.folder / "longer.toml").write_text('extends = "smoke"\n[training]\nepochs = 2')
-    service.deploy("silent_seconds = 60\n" + config(recipe="longer.toml"))
+def test_killed_workers_lose_no_work_and_hold_up_no_run(service, workers):
+    """Prefect sends heartbeats at least 30 s apart, so each silence takes a minute."""
+    (service.folder / "unsharded.toml").write_text('extends = "recipe.toml"\ncontext.prefixed = 0')
+    service.deploy("silent_seconds = 60\n" + config(recipe="unsharded.toml"))
     before, run_id = set(service.home.glob("artifacts/training/*")), service.start("hotel", seed=0)
     child = service.running_child(run_id, "training")
     eventually(lambda: list(service.home.glob("work/*/checkpoint.pt")))
