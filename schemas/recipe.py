@@ -99,6 +99,8 @@ class DraftSettings(Record):
     tokens: PositiveInt
     temperature: PositiveFloat
     shard_size: PositiveInt = 200
+    chat: bool = False
+    """Whether prompts go into the model's chat template, where it has one."""
 
 
 class LabellingSettings(Record):

@@ -21,5 +21,10 @@ def draft_reviews(
             for _ in range(settings.drafts // len(settings.prompts))
         ]
         prompt = template.format(domain=domain)
-        texts = lm.continuations(prompt, openings, settings.tokens, settings.temperature, rng.getrandbits(32))
+        # The last line is the start of the review, and the lines before it ask for one.
+        request, newline, start = prompt.rpartition("\n")
+        if not newline:
+            request, start = prompt, ""
+        tokens = lm.prompt(request + newline, start, settings.chat)
+        texts = lm.continuations(tokens, openings, settings.tokens, settings.temperature, rng.getrandbits(32))
         yield from (Draft(text=text, prompt=prompt) for text in texts)
