@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 Domain = Annotated[str, Argument(help='What the reviews are about, such as hotel or "running shoes".')]
 Model = Annotated[str, Argument(help="A model folder, a domain built earlier, or one of its versions (hotel@3).")]
-Input = Annotated[Path, Argument(metavar="INPUT", help="A .csv, .tsv, .jsonl, .parquet, .xlsx or .txt file.")]
+Input = Annotated[Path, Argument(metavar="INPUT", help="CSV, TSV, JSON, Parquet, xlsx or text; also zipped.")]
 RecipeName = Annotated[str, Option(help="smoke, default, large, fast, paper-cpu, paper, or a TOML file.")]
 Reviews = Annotated[Path | None, Option(help="Your own unlabelled reviews, to learn from as well.")]
 TextColumns = Annotated[list[str] | None, Option("--text-column", help="A column that holds text. Can be repeated.")]

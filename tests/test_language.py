@@ -5,6 +5,8 @@ import csv
 import pytest
 
 from promptaste.extraction.screening import screen
+from promptaste.reviews.reader import ReviewFile
+from promptaste.reviews.run import Account, extract_rows
 from promptaste.text import language
 from promptaste.text.language import english_sentences
 from promptaste.text.words import split_sentences, split_words
@@ -57,6 +59,18 @@ def test_other_languages_give_no_findings(extractor):
         "\u65e9\u9910\u5f88\u597d\u5403",
     ]
     assert [(r.status, r.english, r.findings) for r in extractor.extract(texts)] == [("extracted", False, ())] * 4
+
+
+def test_a_row_is_english_by_a_translation_but_not_by_its_title(extractor, tmp_path):
+    rows = [
+        "review_title,text,translated_text",
+        f"Great hotel,{GERMAN},",
+        f"Bad hotel,{GERMAN},The room was very dirty and the staff rude.",
+    ]
+    (tmp_path / "a.csv").write_text("\n".join(rows))
+    rows = extract_rows(extractor, ReviewFile(tmp_path / "a.csv"), Account())
+    found = [(row.english, sum(len(result.findings) for result in row.results.values())) for row in rows]
+    assert found == [(False, 0), (True, 3)]
 
 
 def test_plain_english_needs_no_identifier(monkeypatch):

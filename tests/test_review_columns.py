@@ -128,6 +128,7 @@ def test_columns_of_real_layouts(tmp_path, tool):
     [
         "first=text|second=more",
         "comments=|details=text",
+        "review_content=text|comment_content=reply",
         "rating=stars|owner_reply=reply",
         "rating=stars|response=thanks",
         "product_description=blurb|url=url",

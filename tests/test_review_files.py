@@ -95,6 +95,25 @@ def test_json_in_any_shape(tmp_path, monkeypatch, name, block, text):
     assert values(tmp_path / name) == ROWS
 
 
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("Guest comments\nGood, cheap food\nBad, very bad\n", ["Good, cheap food", "Bad, very bad"]),
+        ("Kind,Words\nComplaint,The bed was bad.\nFeedback,Nice bar\n", ["The bed was bad.", "Nice bar"]),
+        ("Hotel,The Grand\nFilter,All that have a comment in them\nId,Text\n1,Bad bar\n", ["Bad bar"]),
+        ("Guest,,Review,\nName,Country,Date,Text\nAnn,UK,2024-01-15,Bad bar\n", ["Bad bar"]),
+        ("What did you think?\nOpen-Ended Response\nBad bar\n", ["Bad bar"]),
+        ("V1,Q1\nResponseID,What went wrong?\nR_1,Bad bar\n", ["Bad bar"]),
+        ("Q1,Q2\nHow was it?,What could we improve?\nGood,Bad bar\n", ["Bad bar"]),
+        ("0,1\n5,Bad bar\n", ["Bad bar"]),
+        ('{"description": "Bad bar", "comments": [{"body": "We will look into it."}]}\n' * 2, ["Bad bar"] * 2),
+    ],
+)
+def test_the_reviews_are_told_from_what_is_around_them(tmp_path, content, texts):
+    (tmp_path / "a.csv").write_text(content)
+    assert [text for review in ReviewFile(tmp_path / "a.csv") for text in review.texts.values()] == texts
+
+
 def test_objects_one_after_another(tmp_path):
     (tmp_path / "a.json").write_text("\n".join(json.dumps(record, indent=2) for record in RECORDS))
     assert values(tmp_path / "a.json") == ROWS
@@ -196,6 +215,11 @@ def test_a_workbook_reads_as_it_shows(tmp_path):
         ("a.csv", "id,review\n1,Nice\n\ufeffreview,id\nBad,2\n", [["1", "Nice"], ["2", "Bad"]]),
         ("a.csv", "review\nNice\n\nBad\n", [["Nice"], [""], ["Bad"]]),
         ("a.csv", "review\r\r\nNice\r\r\nBad\r\r\n", [["Nice"], ["Bad"]]),
+        (
+            "a.csv",
+            "Hotel,The Grand\nFilter,All that have a comment in them\nid,review\n1,Bad bar\n",
+            [["1", "Bad bar"]],
+        ),
         ("a.txt", "Good, cheap\r\n\r\nBad\u2028bed\r\n", [["Good, cheap"], [""], ["Bad\u2028bed"]]),
         ("a.csv", "review,review,\nFine room,b,c\n", [["Fine room", "b", "c"]]),
     ],

@@ -6,7 +6,17 @@ from functools import cached_property
 
 from promptaste.extraction.screening import screen
 from promptaste.reviews.cells import is_choice, is_prose, judges, words_in
-from promptaste.reviews.names import BODY, SIDES, Kind, is_copy, is_question, kind_of, name_words, plain
+from promptaste.reviews.names import (
+    BODY,
+    SIDES,
+    Kind,
+    is_bare_comment,
+    is_copy,
+    is_question,
+    kind_of,
+    name_words,
+    plain,
+)
 from promptaste.schemas.errors import PromptasteError
 from promptaste.text.voices import is_reply
 
@@ -84,6 +94,9 @@ def text_columns(columns: Mapping[str, Column], source: object) -> list[str]:
         rivals = [c for c in unnamed if c.varied and c.opinionated and c.prose_count > 2 * most]
     else:
         rivals = [column for column in unnamed if column.varied]
+    if any(column.prose and "review" in name_words(column.name) for column in named):
+        # Beside a review, a comment is as often the company's as the customer's.
+        rivals += [column for column in named if column.prose and is_bare_comment(column.name)]
     if named and rivals:
         raise _doubt(source, columns, [*named, *rivals])
     taken = named or _unnamed_text(columns, possible, unnamed, titles, source)
@@ -142,7 +155,7 @@ def _without_copies(columns: list[Column]) -> list[Column]:
 
 
 def _doubt(source: object, columns: Mapping[str, Column], candidates: Sequence[Column]) -> PromptasteError:
-    could_be = f" It could be {quoted([column.name for column in candidates])}." if candidates else ""
+    could_be = f" It could be {quoted(list({column.name: None for column in candidates}))}." if candidates else ""
     return PromptasteError(
         f"Cannot tell which column of {source} holds the reviews.{could_be} Name it with --text-column, once for each "
         f"if there are several. {listing(list(columns))}"

@@ -30,7 +30,8 @@ _TIME = re.compile(
 )
 _RELATIVE = re.compile(r"\b(?:ago|yesterday|today)\b", re.IGNORECASE)
 _DATE_WORDS = {"date", "time", "timestamp", "datetime", "at", "on", "day", "month", "when", "ts", "epoch", "unix"}
-_WRITING = {"created", "creation", "published", "posted", "submitted", "submit", "submission", "recorded", "reviewed"}
+_WRITING = {"created", "creation", "create", "published", "publish", "posted", "post", "submitted", "submit"}
+_WRITING |= {"submission", "recorded", "reviewed", "written"}
 _SPELLING = {"utc", "iso", "attributes", "label", "and", "of", "str", "relative", "millis", "since"}
 _LATER = {"updated", "update", "modified", "edited", "added"}
 _NOT_THE_REVIEWS = frozenset(
@@ -59,8 +60,8 @@ def _rank(column: Column) -> int:
         return 2 if words == {"response", "date"} else 0
     if not words & (_DATE_WORDS | _WRITING | _LATER):
         return 1
-    if words & _LATER or words - _DATE_WORDS - _WRITING - _SPELLING - {"review", "reviews", "comment", "feedback"}:
-        return 3 if words & {"review", "reviews", "start", "end"} else 2
+    if words & _LATER or words - _DATE_WORDS - _WRITING - _SPELLING - {"review", "reviews"}:
+        return 3 if words & {"review", "reviews", "comment", "feedback", "start", "end"} else 2
     return 5 if words - _DATE_WORDS - _SPELLING else 4
 
 

@@ -118,10 +118,10 @@ def _sheet_of_reviews(samples: dict[str, list[list[Any]]], wanted: Sequence[str]
 
 def _shown(cell: Any) -> Any:
     """A cell as the spreadsheet shows it, where that matters: ids with leading zeros, dates and line breaks."""
-    from openpyxl.utils.escape import unescape
-
     value = cell.value
-    if isinstance(value, str):
+    if isinstance(value, str) and "_x" in value:
+        from openpyxl.utils.escape import unescape
+
         return unescape(value)
     if type(value) is int and re.fullmatch("00+", cell.number_format):
         return str(value).zfill(len(cell.number_format))

@@ -1,11 +1,21 @@
 """Rows of cells as a table: the header, under any title and above any further header rows."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
-from promptaste.reviews.cells import SENTENCE_WORDS, cell_text, is_blank, is_prose, is_value, judges, words_in
+from promptaste.reviews.cells import (
+    SENTENCE_WORDS,
+    cell_text,
+    is_blank,
+    is_choice,
+    is_prose,
+    is_value,
+    judges,
+    words_in,
+)
 from promptaste.reviews.names import Kind, is_usual, kind_of, plain
 from promptaste.schemas.errors import PromptasteError
 
@@ -39,11 +49,20 @@ class _Row:
         filled = [text for text in self.texts if text]
         self.filled = len(filled)
         self.asked_for = not {plain(name) for name in wanted}.isdisjoint(map(plain, filled))
-        others = [text for text in filled if is_value(text) or not is_usual(text)]
+        others = [text for text in filled if not _is_name(text)]
+        if (
+            filled == [str(position) for position in range(len(filled))] and len(filled) > 1
+        ):  # What pandas calls columns with no name.
+            others = []
         self.names = len(filled) - len(others)
-        self.values = sum(is_value(text) and not is_usual(text) for text in others)
+        self.values = sum(map(is_value, others))
         self.statements = sum(map(_is_statement, others))
         self.is_data = self.values + self.statements > self.names and bool(self.values or not self.names)
+
+
+def _is_name(text: str) -> bool:
+    """Words such as "Good" name a column less often than they fill a cell."""
+    return is_usual(text) and not (words_in(text) and is_choice(text))
 
 
 def _is_statement(text: str) -> bool:
@@ -53,7 +72,7 @@ def _is_statement(text: str) -> bool:
 def names_text(header: Cells, wanted: Sequence[str]) -> bool:
     if wanted:
         return _Row(header, wanted).asked_for
-    return any(kind_of(cell_text(cell)) is Kind.TEXT for cell in header)
+    return any(kind_of(text) is Kind.TEXT and _is_name(text) for text in map(cell_text, header))
 
 
 def find_header(sample: Sequence[Cells], wanted: Sequence[str]) -> int | None:
@@ -61,21 +80,32 @@ def find_header(sample: Sequence[Cells], wanted: Sequence[str]) -> int | None:
     rows = [_Row(cells, wanted) for cells in sample[:TITLE_ROWS]]
     counts = Counter(filter(None, (sum(not is_blank(cell) for cell in cells) for cells in sample)))
     usual = max(counts, key=lambda count: (counts[count], count), default=0)
-    best: int | None = None
+    best: _Row | None = None
     for position, row in enumerate(rows):
         if _is_import(row.texts):
             break
-        # A title is one cell at the left, and a header may leave the cell above an index empty.
-        if not row.filled or (row.filled == 1 and row.texts[0] and usual > 1 and not _is_only_name(row)):
+        if _is_title(row, usual):
             continue
-        if row.asked_for and (best is None or not rows[best].asked_for) and (best is None or not row.is_data):
-            best = position
-        elif row.is_data or (best is not None and row.statements and row.filled <= rows[best].filled):
-            if row.statements and row.filled >= min(usual, rows[best].filled if best is not None else usual):
+        if row.asked_for and (best is None or not (best.asked_for or row.is_data)):
+            best = row
+        elif row.is_data or (best and row.statements and row.filled <= best.filled):
+            is_review = row.statements and row.filled >= min(usual, best.filled if best else usual)
+            if is_review and not _plainer_header(best, rows[position:]):
                 break
-        elif best is None or _displaces(row, rows[best], rows[position - 1]):
-            best = position
-    return best
+        elif best is None or _displaces(row, best, rows[position - 1]):
+            best = row
+    return rows.index(best) if best else None
+
+
+def _is_title(row: _Row, usual: int) -> bool:
+    """One cell at the left, unlike a header that leaves the cell above an index empty."""
+    return not row.filled or (row.filled == 1 and bool(row.texts[0]) and usual > 1 and not _is_only_name(row))
+
+
+def _plainer_header(best: _Row | None, rows: Sequence[_Row]) -> bool:
+    """The rows so far were notes on the export ("Filter, all that have a comment") if a row of names heads the data."""
+    names = best.names if best else 0
+    return any(row.names == row.filled > max(names, 1) and below.is_data for row, below in pairwise(rows))
 
 
 def _is_only_name(row: _Row) -> bool:
@@ -93,11 +123,13 @@ def _displaces(row: _Row, best: _Row, above: _Row) -> bool:
 
 def _continues(header: Sequence[str], row: _Row) -> bool:
     """Survey tools write a second header row, and Qualtrics a third."""
-    if _is_import(row.texts):
+    if _is_import(row.texts) or "Open-Ended Response" in row.texts:
         return True
     if row.values or not row.filled or not header:
         return False
     if not row.texts[0] and header[0] and not _SURVEY_LABELS.isdisjoint(map(plain, row.texts)):
+        return True
+    if row.names == row.filled and any(re.match(r"Q\d", name) and "?" in text for name, text in zip(header, row.texts)):
         return True
     return sum(bool(text) and plain(text) == plain(name) for name, text in zip(header, row.texts)) > 1
 

@@ -8,9 +8,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import IO, Any
 
-from promptaste.reviews.cells import is_prose
 from promptaste.reviews.grid import SAMPLE, Table
-from promptaste.reviews.nesting import MAX_DEPTH, flat, has_text, is_list_name, nested_table
+from promptaste.reviews.nesting import MAX_DEPTH, flat, has_prose, has_text, is_list_name, nested_table
 from promptaste.reviews.unpacking import Content
 from promptaste.schemas.errors import PromptasteError
 
@@ -58,10 +57,14 @@ def _is_lines(content: Content) -> bool:
         return not head
     values = [_line_value(line) for line in head]
     if len(values) == 1 and isinstance(values[0], dict):
-        return content.suffix != ".json" and not any(
-            isinstance(v, list) and is_list_name(k) for k, v in flat(values[0]).items()
-        )
+        return content.suffix != ".json" and not _holds_many(values[0])
     return isinstance(values[0], dict | str) or sum(isinstance(value, dict) for value in values) > 1
+
+
+def _holds_many(record: dict[str, Any]) -> bool:
+    """It lists reviews, or has columns by row number, as pandas writes them."""
+    fields = flat(record).items()
+    return any(name.endswith(".0") or (isinstance(value, list) and is_list_name(name)) for name, value in fields)
 
 
 def _key_of_reviews(content: Content) -> str:
@@ -73,7 +76,7 @@ def _key_of_reviews(content: Content) -> str:
             seen[key] += 1
             if not key or (seen[key] > SAMPLE and key in with_prose and is_list_name(key)):
                 return key
-            if seen[key] <= SAMPLE and key not in with_prose and _has_prose(item):
+            if seen[key] <= SAMPLE and key not in with_prose and has_prose(item):
                 with_prose[key] = None
     keys = list(with_prose or seen)
     keys = [key for key in keys if key.lower().endswith("reviews")] or list(filter(is_list_name, keys)) or keys
@@ -81,11 +84,6 @@ def _key_of_reviews(content: Content) -> str:
         found = f"several lists that could hold the reviews: {keys[:10]}" if keys else "no list of reviews"
         raise PromptasteError(f"{content.path} has {found}. Save them as one JSON array, with an object for each.")
     return keys[0]
-
-
-def _has_prose(item: Any) -> bool:
-    values = flat(item).values() if isinstance(item, dict) else [item]
-    return any(isinstance(value, str) and is_prose(value) for value in values)
 
 
 class _Stream:

@@ -74,6 +74,11 @@ def is_copy(name: str) -> bool:
     return not _COPIES.isdisjoint(name_words(name)) and not is_question(name)
 
 
+def is_bare_comment(name: str) -> bool:
+    """It says neither whose comment it is, nor what about."""
+    return set(name_words(name)) - {"text", "content", "body", "hotel", "staff"} == {"comment"}
+
+
 def is_usual(name: str) -> bool:
     """It could well be a cell of a header."""
     words = name_words(name)

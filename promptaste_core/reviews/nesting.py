@@ -28,6 +28,11 @@ def has_text(record: dict[str, Any]) -> bool:
     return any(kind_of(name) is Kind.TEXT and name != "message" and is_prose(value) for name, value in fields)
 
 
+def has_prose(item: Any) -> bool:
+    values = flat(item).values() if isinstance(item, dict) else [item]
+    return any(isinstance(value, str) and is_prose(value) for value in values)
+
+
 def is_list_name(name: str) -> bool:
     return not LIST_NAMES.isdisjoint(name_words(name.rpartition(".")[2]))
 
@@ -37,6 +42,8 @@ def nested_table(records: Callable[[], Iterator[Any]]) -> Table:
     sample = [flat(record) for record in islice(records(), SAMPLE) if isinstance(record, dict)]
     lists = [name for record in sample for name, value in record.items() if _holds_reviews(name, value)]
     inner = lists[0] if len(set(lists)) == 1 and not any(map(has_text, sample)) else None
+    if inner and "comments" in name_words(inner) and any(map(has_prose, sample)):
+        inner = None  # They are others' comments on the record's own text.
 
     def rows() -> Iterator[SourceRow]:
         for record in records():
@@ -58,5 +65,4 @@ def nested_table(records: Callable[[], Iterator[Any]]) -> Table:
 def _holds_reviews(name: str, value: Any) -> bool:
     if not isinstance(value, list) or not is_list_name(name):
         return False
-    texts = (text for item in value[:SAMPLE] if isinstance(item, dict) for text in flat(item).values())
-    return any(isinstance(text, str) and is_prose(text) for text in texts)
+    return any(isinstance(item, dict) and has_prose(item) for item in value[:SAMPLE])

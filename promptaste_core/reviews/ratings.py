@@ -13,7 +13,20 @@ if TYPE_CHECKING:
 
 _RATING_WORDS = {"rating", "ratings", "score", "stars", "star", "overall", "nps", "csat", "grade", "rate"}
 _OF_THE_REVIEW = {"review", "reviews", "reviewer", "overall", "user", "guest", "customer"}
-_NEUTRAL = {"value", "label", "im", "attributes", "data", "out", "of", "given", "satisfaction", "your", "numeric"}
+_NEUTRAL = {
+    "value",
+    "label",
+    "im",
+    "attributes",
+    "data",
+    "out",
+    "of",
+    "given",
+    "satisfaction",
+    "your",
+    "comment",
+    "comments",
+}
 _OF_SOMETHING_ELSE = {"average", "avg", "mean", "total", "count", "number", "num", "sentiment", "max", "best", "worst"}
 _OVERALL_QUESTION = re.compile(r"\boverall\b|\brate your\b|\blikely\b.*\brecommend\b", re.IGNORECASE)
 _NUMBER = r"\d{1,3}(?:[.,]\d+)?"

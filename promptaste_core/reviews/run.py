@@ -1,7 +1,7 @@
 """Extraction over a whole file, in shards, with every row accounted for."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from promptaste import progress
@@ -13,6 +13,8 @@ from promptaste.schemas.triplets import Result
 SHARD_ROWS = 256
 SHARD_CHARACTERS = 200_000
 """A few seconds of work, which is the most that a kill can lose."""
+ENGLISH_SHARE = 0.25
+_NOT_ENGLISH = {"english": False, "triplets": (), "remarks": ()}
 
 
 class Row:
@@ -29,10 +31,15 @@ class Row:
             self.status = "skipped" if review.fault or "skipped" in reasons else "empty"
         self.reason = review.fault or reasons.get("skipped") or reasons.get(self.status)
         """Why the row is empty or skipped, or why one of its texts was skipped."""
-        self.english = self.status != "extracted" or any(
-            r.english and r.status == "extracted" for r in results.values()
-        )
-        """False if it has text, and none of it is English."""
+        self.english = all(result.english for result in results.values()) or _partly_english(results.values())
+        if not self.english:
+            self.results = {c: r.model_copy(update=_NOT_ENGLISH) for c, r in results.items()}
+
+
+def _partly_english(results: Collection[Result]) -> bool:
+    """A translation beside the original makes a review English. A site's own title ("Superb") does not."""
+    read = [result for result in results if result.status == "extracted"]
+    return sum(len(r.text) for r in read if r.english) >= ENGLISH_SHARE * sum(len(r.text) for r in read)
 
 
 @dataclass
