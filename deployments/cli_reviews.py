@@ -75,20 +75,26 @@ def report(
     text_columns: TextColumns = None,
     date_column: Annotated[str | None, Option(help="Show trends by this column. One named date is found.")] = None,
     date_order: Annotated[Literal["day-first", "month-first"] | None, Option(help="How to read 01/02/2024.")] = None,
+    rating_column: Annotated[
+        str | None, Option(help="Rank problems by this column. One named rating is found.")
+    ] = None,
     by: Annotated[list[str] | None, Option(help="Break the findings down by this column. Can be repeated.")] = None,
     topic_map: Annotated[Path | None, Option(help="The topic map to use and extend. Default: beside the page.")] = None,
+    themes: Annotated[Path | None, Option(help="A TOML file of your own themes, with example phrases.")] = None,
     title: str | None = None,
     threshold: Threshold = None,
 ) -> None:
-    """Write a page of what reviewers praise and complain about, with its tables as CSV."""
+    """Write a page of what to fix first, with the reviews behind each figure, and its tables as CSV."""
     from promptaste.deployments import terminal
     from promptaste.report.page import ReportOptions, write_report
     from promptaste.reviews.reader import ReviewFile
 
-    options = ReportOptions(date_column, date_order, by or (), topic_map, title)
+    options = ReportOptions(date_column, date_order, by or (), topic_map, title, rating_column, themes)
     with terminal.progress_bars():
-        account = write_report(promptaste.load(model, threshold), ReviewFile(source, text_columns or ()), out, options)
-    terminal.show_account(account)
+        analysis = write_report(promptaste.load(model, threshold), ReviewFile(source, text_columns or ()), out, options)
+    terminal.show_account(analysis.account)
+    for line in (analysis.columns, *analysis.notices):
+        terminal.err.print(terminal.printable(str(line)))
     terminal.out.print(f"The report is in {out}")
 
 

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from promptaste.evaluation.gold import BENCHMARKS, CHECKSUMS
 from promptaste.recipes import BUILT_IN, load_recipe, read_toml, validated
+from promptaste.report.themes import read_themes
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.service import DomainConfig, ServiceConfig
 from promptaste.store.home import domain_name, slug
@@ -46,9 +47,12 @@ def _checked(domain: DomainConfig, base: Path) -> DomainConfig:
             "out": base / report.out,
             "file": report.file and existing(report.file),
             "topic_map": report.topic_map and base / report.topic_map,
+            "themes": report.themes and existing(report.themes),
             "model": str(base / report.model) if report.model and (base / report.model).is_dir() else report.model,
         }
         report = report.model_copy(update=paths)
+        if report.themes:
+            read_themes(report.themes)
     return domain.model_copy(
         update={
             "name": domain_name(domain.name),

@@ -40,4 +40,4 @@ def report(
     with lease():
         extractor, reviews = promptaste.load(model, threshold), ReviewFile(file, text_columns)
         computed = remember_shards(extractor, reviews)
-        return replace(write_report(extractor, reviews, out, options or ReportOptions()), computed=computed)
+        return replace(write_report(extractor, reviews, out, options or ReportOptions()).account, computed=computed)

@@ -36,7 +36,7 @@ def regenerate(domain: DomainConfig, pool: PoolConfig, seed: int | None = None) 
         )
         wanted = domain.report
         if wanted and (file := wanted.file or domain.reviews) and (wanted.model or Versions(domain.name).current()):
-            options = ReportOptions(wanted.date_column, wanted.date_order, wanted.by, wanted.topic_map)
+            options = ReportOptions(**wanted.model_dump(exclude={"out", "file", "model"}))
             report.fn(wanted.model or domain.name, file, wanted.out, domain.text_columns, options=options)
     finally:
         dispatcher.reset(token)

@@ -1,11 +1,17 @@
 """Name a domain, and get an extractor of (aspect, opinion, polarity) triplets with no human labels."""
 
 import os
+from collections.abc import Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from promptaste.extraction.extractor import Extractor
+    from promptaste.report.frames import Report
+    from promptaste.reviews.dates import DateOrder
 
 # ONNX Runtime, and its quantiser, write a device id and queue usage events as soon as they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -17,3 +23,35 @@ def load(model: str | PathLike[str], threshold: float | None = None, device: str
     from promptaste.store.versions import locate_model
 
     return open_model(locate_model(model), threshold, device)
+
+
+def analyse(
+    model: "str | PathLike[str] | Extractor",
+    reviews: "str | PathLike[str] | pd.DataFrame | pd.Series[str] | list[str]",
+    *,
+    text_columns: str | Sequence[str] = (),
+    date_column: str | None = None,
+    date_order: "DateOrder | None" = None,
+    rating_column: str | None = None,
+    by: str | Sequence[str] = (),
+    themes: str | PathLike[str] | Mapping[str, Sequence[str]] | None = None,
+    topic_map: str | PathLike[str] | None = None,
+    title: str | None = None,
+) -> "Report":
+    """What `promptaste report` finds in a file or a data frame, as data frames. Writes no report until `save`."""
+    from promptaste.report.frames import analyse_source
+    from promptaste.report.options import ReportOptions
+
+    options = ReportOptions(
+        date_column,
+        date_order,
+        [by] if isinstance(by, str) else by,
+        Path(topic_map) if topic_map else None,
+        title,
+        rating_column,
+        Path(themes) if isinstance(themes, str | PathLike) else themes,
+    )
+    extractor = load(model) if isinstance(model, str | PathLike) else model
+    return analyse_source(
+        extractor, reviews, [text_columns] if isinstance(text_columns, str) else text_columns, options
+    )

@@ -18,6 +18,9 @@ class ReportConfig(Record):
     date_order: Literal["day-first", "month-first"] | None = None
     by: tuple[str, ...] = ()
     topic_map: Path | None = None
+    rating_column: str | None = None
+    themes: Path | None = None
+    title: str | None = None
 
 
 class DomainConfig(Record):

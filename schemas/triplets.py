@@ -4,6 +4,8 @@ from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from promptaste.schemas.marking import marked_runs, notebook_html
+
 Polarity = Literal["POS", "NEG", "NEU"]
 POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
 OPPOSITE: dict[Polarity, Polarity] = {"POS": "NEG", "NEG": "POS", "NEU": "NEU"}
@@ -101,6 +103,12 @@ class Labelled(Record):
     def findings(self) -> tuple[Finding, ...]:
         return (*self.triplets, *self.remarks)
 
+    def _repr_html_(self) -> str:
+        aspects = [(t.aspect.start, t.aspect.end, "aspect") for t in self.triplets]
+        opinions = [(f.opinion.start, f.opinion.end, f.polarity) for f in self.findings]
+        listed = (", ".join(filter(None, finding.flat()[:3])) for finding in self.findings)
+        return notebook_html(marked_runs(self.text, [*aspects, *opinions]), " \u00b7 ".join(listed) or "No findings")
+
 
 class Example(Labelled):
     """One labelled text: a row of a data set or of a gold file."""
@@ -133,3 +141,13 @@ class Result(Labelled):
     """Why the text is empty or was skipped."""
     english: bool = True
     """False if the text is in another language. It then has no findings."""
+
+
+class Results(list[Result]):
+    """A list that a notebook shows as marked text."""
+
+    SHOWN = 50
+
+    def _repr_html_(self) -> str:
+        more = f"<p>And {len(self) - self.SHOWN:,} more.</p>" if len(self) > self.SHOWN else ""
+        return "".join(result._repr_html_() for result in self[: self.SHOWN]) + more

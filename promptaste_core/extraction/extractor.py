@@ -10,7 +10,7 @@ from promptaste.graph.decoding import decode, odds_between
 from promptaste.graph.runtime import Runtime
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.model import ModelInfo
-from promptaste.schemas.triplets import TRIPLET_COLUMNS, Labelled, Result
+from promptaste.schemas.triplets import TRIPLET_COLUMNS, Labelled, Result, Results
 from promptaste.text.language import english_sentences
 from promptaste.text.words import Word, windows
 
@@ -42,7 +42,7 @@ class Extractor:
 
     def extract(self, texts: Iterable[str | None], threshold: float | None = None) -> list[Result]:
         """One result per text, in order. None, NaN and pandas' NA count as empty texts."""
-        return list(self.stream(texts, threshold))
+        return Results(self.stream(texts, threshold))
 
     def stream(self, texts: Iterable[str | None], threshold: float | None = None) -> Iterator[Result]:
         """As `extract`, but lazily, in constant memory."""

@@ -1,128 +1,175 @@
-"""What a report says, counted in distinct reviews."""
+"""The reviews that a report counts, and what each of them says."""
 
-import hashlib
-import json
-import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
+from promptaste.report import quotes
+from promptaste.report.options import Columns
 from promptaste.report.topics import normal_form
-from promptaste.reviews.cells import is_blank
+from promptaste.reviews.cells import cell_text
 from promptaste.reviews.run import Row
-from promptaste.schemas.triplets import Polarity, Triplet
+from promptaste.schemas.marking import Run
+from promptaste.schemas.triplets import Polarity, Result, Triplet
+from promptaste.text.words import split_sentences, word_range
 
-QUOTES = 3
-QUOTE_CONTEXT = 90
-DISTINCTIVE_LENGTH = 100
-_ID_COLUMN = re.compile(r"(?:review[\W_]*)?(?:id|uuid|url)", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"[.!?]+\s|\n|<br\s*/?>", re.IGNORECASE)
+_normal_form = lru_cache(1 << 16)(normal_form)
 
 
-class Quote(NamedTuple):
-    rank: float
+@dataclass(slots=True)
+class Mention:
+    """A finding, as a report needs it."""
+
+    review: int
+    """A position among the counted reviews."""
+    column: str
+    text: str
+    """The whole cell, which the offsets point into."""
+    polarity: Polarity
+    score: float
+    aspect_at: tuple[int, int]
+    opinion_at: tuple[int, int]
+    quote_at: tuple[int, int, bool, bool]
+    clause: str
+    """Of a complaint only, as are `theme` and `fit`."""
+    topic: str = ""
+    theme: str = ""
+    fit: float = 1.0
+    """From 0 to 1: how clearly it belongs to its theme."""
+
+    @property
+    def aspect(self) -> str:
+        """In normal form, and empty for a remark."""
+        return _normal_form(self.text[slice(*self.aspect_at)])
+
+    @property
+    def opinion(self) -> str:
+        return _normal_form(self.text[slice(*self.opinion_at)])
+
+    @property
+    def runs(self) -> list[Run]:
+        return quotes.quote_runs(self.text, self.quote_at, self.aspect_at, self.opinion_at)
+
+    @property
+    def quote(self) -> str:
+        return "".join(run.text for run in self.runs)
+
+
+@dataclass(slots=True)
+class CountedReview:
     row: int
-    parts: tuple[tuple[str, str], ...]
-    """Runs of text, each with its role: aspect, opinion or none."""
+    texts: dict[str, str]
+    day: date | None
+    rating: float | None
+    groups: tuple[str, ...]
+    mentions: list[Mention]
 
 
 @dataclass
-class Mentions:
-    """What was said of one aspect or topic with one polarity."""
-
-    rows: set[int] = field(default_factory=set)
-    opinions: Counter[str] = field(default_factory=Counter)
-    best_quotes: dict[str, Quote] = field(default_factory=dict)
-    """By opinion."""
-
-    def add(self, row: int, opinion: str, quote: Quote) -> None:
-        self.rows.add(row)
-        self.opinions[opinion] += 1
-        self.best_quotes[opinion] = max(quote, self.best_quotes.get(opinion, quote))
-
-    def absorb(self, rarer: "Mentions") -> None:
-        self.rows |= rarer.rows
-        self.opinions += rarer.opinions
-        self.best_quotes = rarer.best_quotes | self.best_quotes
-
-    @property
-    def quotes(self) -> list[Quote]:
-        """Of the most frequent opinions, because they are what the count is made of."""
-        by_row: dict[int, Quote] = {}
-        for opinion, _ in self.opinions.most_common(2 * QUOTES):
-            by_row.setdefault(self.best_quotes[opinion].row, self.best_quotes[opinion])
-        return list(by_row.values())[:QUOTES]
+class Collected:
+    reviews: list[CountedReview] = field(default_factory=list)
+    repeats: int = 0
+    not_english: int = 0
 
 
-class Findings:
-    """Takes rows one by one, and keeps row numbers and a few quotes rather than the reviews."""
-
-    def __init__(self, columns: Sequence[str]) -> None:
-        self.reviews: set[int] = set()
-        self.with_triplets: set[int] = set()
-        self.repeats = 0
-        self.by_aspect: dict[tuple[str, Polarity], Mentions] = defaultdict(Mentions)
-        self.by_value: dict[str, dict[str, set[int]]] = {column: defaultdict(set) for column in columns}
-        self._seen: set[bytes] = set()
-
-    def add(self, row: Row) -> None:
-        if row.status != "extracted" or self._is_repeat(row):
-            return
-        number = row.review.row
-        self.reviews.add(number)
-        for column, rows in self.by_value.items():
-            value = row.review.values.get(column)
-            rows["" if is_blank(value) else str(value).strip()].add(number)
-        for result in row.results.values():
-            for triplet in result.triplets:
-                self.with_triplets.add(number)
-                mentions = self.by_aspect[normal_form(triplet.aspect.text), triplet.polarity]
-                mentions.add(number, normal_form(triplet.opinion.text), _quote(result.text, triplet, number))
-
-    def _is_repeat(self, row: Row) -> bool:
-        """Overlapping exports repeat whole rows. Two people can also write the same short text, so that needs an id."""
-        values = row.review.values
-        identified = any(_ID_COLUMN.fullmatch(column) and not is_blank(value) for column, value in values.items())
-        if not identified and sum(map(len, row.review.texts.values())) < DISTINCTIVE_LENGTH:
-            return False
-        key = hashlib.sha256(json.dumps(values, default=str, sort_keys=True).encode()).digest()
-        repeat = key in self._seen
-        self.repeats += repeat
-        self._seen.add(key)
-        return repeat
-
-    def aspect_counts(self) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for (aspect, _), mentions in self.by_aspect.items():
-            counts[aspect] += len(mentions.rows)
-        return counts
-
-    def by_topic(self, topics: Mapping[str, str]) -> dict[str, dict[Polarity, Mentions]]:
-        grouped: dict[str, dict[Polarity, Mentions]] = defaultdict(lambda: defaultdict(Mentions))
-        for (aspect, polarity), mentions in sorted(self.by_aspect.items(), key=lambda item: -len(item[1].rows)):
-            if topics[aspect]:
-                grouped[topics[aspect]][polarity].absorb(mentions)
-        return dict(grouped)
+def collect(rows: Iterable[Row], columns: Columns) -> Collected:
+    """Keeps only the columns that the report uses."""
+    collected = Collected()
+    for row in (row for row in rows if row.status == "extracted"):
+        if row.review.repeat:
+            collected.repeats += 1
+        elif not row.english:
+            collected.not_english += 1
+        else:
+            collected.reviews.append(_counted(row, len(collected.reviews), columns))
+    return collected
 
 
-def _quote(text: str, triplet: Triplet, row: int) -> Quote:
-    """The triplet's sentence, cut to a line or two. Sure triplets in whole sentences of some substance rank first."""
-    (first, first_role), (second, second_role) = sorted(
-        [(triplet.aspect, "aspect"), (triplet.opinion, "opinion")], key=lambda pair: pair[0].start
+def _counted(row: Row, position: int, columns: Columns) -> CountedReview:
+    def cell(column: str | None) -> str:
+        return cell_text(row.review.values.get(column)) if column else ""
+
+    results = {column: result for column, result in row.results.items() if result.status == "extracted"}
+    texts = {column: _encodable(result.text) for column, result in results.items()}
+    return CountedReview(
+        row.review.row,
+        texts,
+        columns.days.get(cell(columns.date)),
+        columns.ratings.get(cell(columns.rating)),
+        tuple(_encodable(cell(column)) for column in columns.by),
+        [m for column, result in results.items() for m in _mentions(result, position, column, texts[column])],
     )
-    lead, tail = text[max(0, first.start - QUOTE_CONTEXT) : first.start], text[second.end : second.end + QUOTE_CONTEXT]
-    before, end = _SENTENCE_END.split(lead)[-1], _SENTENCE_END.search(tail + " ")
-    after = tail[: end.start()] if end else tail
-    if end and end.group().startswith(tuple(".!?")):
-        after += end.group().strip(" \n")
-    cut_before, cut_after = len(before) == QUOTE_CONTEXT, len(after) == QUOTE_CONTEXT and not end
-    parts = (
-        ("\u2026" + before.partition(" ")[2] if cut_before else before.lstrip(), ""),
-        (first.text, first_role),
-        (text[first.end : second.start], ""),
-        (second.text, second_role),
-        (after.rpartition(" ")[0] + "\u2026" if cut_after else after, ""),
-    )
-    length = sum(len(part) for part, _ in parts)
-    return Quote(triplet.score - 0.1 * (cut_before + cut_after) + 0.1 * min(length, 80) / 80, row, parts)
+
+
+def _encodable(text: str) -> str:
+    """Half a surrogate pair becomes one question mark, so offsets still hold."""
+    return text.encode(errors="replace").decode()
+
+
+def _mentions(result: Result, review: int, column: str, text: str) -> Iterator[Mention]:
+    sentences = split_sentences(result.text) if result.findings else []
+    starts = [sentence[0].start for sentence in sentences]
+    by_sentence = defaultdict(list)
+    for finding in sorted(result.findings, key=lambda finding: finding.opinion.start):
+        by_sentence[bisect_right(starts, finding.opinion.start) - 1].append(finding)
+    for number, findings in by_sentence.items():
+        words = sentences[number]
+        ranges = {finding.opinion: word_range(words, finding.opinion) for finding in findings}
+        opinions = {position for positions in ranges.values() for position in positions}
+        for finding in findings:
+            opinion = ranges[finding.opinion]
+            aspect = word_range(words, finding.aspect) if isinstance(finding, Triplet) else range(0)
+            _, _, polarity, score, a, b, c, d = finding.flat()
+            bounds = quotes.quote_bounds(words, opinion, aspect)
+            clause = quotes.clause(words, opinion, aspect, opinions) if polarity == "NEG" else ""
+            yield Mention(review, column, text, finding.polarity, score, (a, b), (c, d), bounds, clause)
+
+
+class Subject(NamedTuple):
+    """What a figure counts: the reviews with a finding that is all of these. An empty field allows anything."""
+
+    polarity: str = ""
+    theme: str = ""
+    topic: str = ""
+
+
+ANY_FINDING, COMPLAINT, PRAISE = Subject(), Subject("NEG"), Subject("POS")
+
+
+class Index:
+    """Mentions and reviews by subject."""
+
+    def __init__(self, reviews: Sequence[CountedReview]) -> None:
+        mentions = defaultdict(list)
+        for m in (mention for review in reviews for mention in review.mentions):
+            kinds = ("", ""), (m.polarity, ""), (m.polarity, m.theme)
+            for subject in dict.fromkeys((*kind, topic) for kind in kinds for topic in ("", m.topic)):
+                mentions[subject].append(m)
+        self.mentions = {Subject(*subject): found for subject, found in mentions.items()}
+        self._reviews = {
+            subject: np.array(list(dict.fromkeys(mention.review for mention in found)))
+            for subject, found in self.mentions.items()
+        }
+
+    def reviews(self, subject: Subject) -> np.ndarray:
+        """Their positions, each once."""
+        return self._reviews.get(subject, np.zeros(0, int))
+
+    def count(self, subject: Subject) -> int:
+        return len(self.reviews(subject))
+
+    def by_topic(self, subject: Subject) -> list[Subject]:
+        """The subject narrowed to each of its topics, the one in most reviews first."""
+        return self._ranked(subject._replace(topic=m.topic) for m in self.mentions.get(subject, ()) if m.topic)
+
+    def by_theme(self) -> list[Subject]:
+        return self._ranked(Subject("NEG", mention.theme) for mention in self.mentions.get(COMPLAINT, ()))
+
+    def _ranked(self, subjects: Iterable[Subject]) -> list[Subject]:
+        return sorted(set(subjects), key=lambda subject: (-self.count(subject), subject))

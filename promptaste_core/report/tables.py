@@ -1,87 +1,149 @@
-"""The report's tables. The page and the CSV files show the same rows."""
+"""The report's tables, for CSV files and for data frames."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from promptaste.report.findings import Mentions, Quote
-from promptaste.schemas.triplets import Polarity
+import numpy as np
 
-Topics = Mapping[str, Mapping[Polarity, Mentions]]
+from promptaste.report.analysis import Analysis
+from promptaste.report.findings import ANY_FINDING, COMPLAINT, PRAISE, Subject
+from promptaste.report.groups import NOWHERE, Grouping
+from promptaste.report.rankings import best_quotes, opinions
+from promptaste.reviews.writer import carried
 
-
-class Ranked(NamedTuple):
-    topic: str
-    reviews: int
-    of_reviews: int
-    of_reviews_on_topic: int
-    opinions: list[tuple[str, int]]
-    quotes: list[Quote]
+Cells = Sequence[Any]
 
 
-class Balance(NamedTuple):
-    topic: str
-    reviews: int
-    complaints: int
-    neutral: int
-    praise: int
-    of_reviews: int
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Iterable[Cells]
 
 
-class Group(NamedTuple):
-    """The reviews of one period, or with one value in a column."""
-
-    name: str
-    reviews: int
-    complaints: int
-    praise: int
-    topics: dict[str, tuple[int, int]]
-    """The reviews that complain of, and that praise, each topic."""
-
-
-def _rows(by_polarity: Mapping[Polarity, Mentions]) -> set[int]:
-    return set().union(*(mentions.rows for mentions in by_polarity.values()))
-
-
-def _count(by_polarity: Mapping[Polarity, Mentions], polarity: Polarity) -> int:
-    return len(by_polarity[polarity].rows) if polarity in by_polarity else 0
+def _reviews(analysis: Analysis) -> Table:
+    ours = ["row", "date", "rating"]
+    rows = (
+        [
+            review.row,
+            review.day and review.day.isoformat(),
+            review.rating if review.rating is None or review.rating % 1 else int(review.rating),
+            *(grouping.names[grouping.codes[position]] for grouping in analysis.groupings),
+        ]
+        for position, review in enumerate(analysis.reviews)
+    )
+    return Table([*ours, *carried(analysis.columns.by, ours).values()], rows)
 
 
-def ranking(topics: Topics, polarity: Polarity, total: int) -> list[Ranked]:
-    ranked = [
-        Ranked(topic, len(mentions.rows), total, len(_rows(said)), mentions.opinions.most_common(5), mentions.quotes)
-        for topic, said in topics.items()
-        if (mentions := said.get(polarity))
-    ]
-    return sorted(ranked, key=lambda row: (-row.reviews, row.topic))
+def _findings(analysis: Analysis) -> Table:
+    header = "row column polarity aspect opinion opinion_start opinion_end topic theme quote"
+    rows = (
+        [
+            review.row,
+            m.column,
+            m.polarity,
+            m.text[slice(*m.aspect_at)],
+            m.text[slice(*m.opinion_at)],
+            *m.opinion_at,
+            m.topic,
+            m.theme,
+            m.quote,
+        ]
+        for review in analysis.reviews
+        for m in review.mentions
+    )
+    return Table(header.split(), rows)
 
 
-def balance(topics: Topics, total: int) -> list[Balance]:
-    rows = [
-        Balance(topic, len(_rows(said)), _count(said, "NEG"), _count(said, "NEU"), _count(said, "POS"), total)
-        for topic, said in topics.items()
-    ]
-    return sorted(rows, key=lambda row: (-row.reviews, row.topic))
+def _problems(analysis: Analysis) -> Table:
+    index, rows = analysis.index, []
+    for subject, topics, cost in analysis.problems:
+        named = _counted((topic.topic, index.count(topic)) for topic in topics[:10])
+        figures = [round(x, 4) for x in (cost.drop, cost.low, cost.high, cost.of_average)] if cost else [None] * 4
+        clear = bool(cost and cost.clear)
+        rows.append([subject.theme, index.count(subject), len(analysis.reviews), named, *figures, clear])
+    header = "theme reviews of_reviews topics rating_drop drop_low drop_high cost beyond_chance"
+    return Table(header.split(), rows)
 
 
-def groups(topics: Topics, members: Mapping[str, set[int]], order: Sequence[str]) -> list[Group]:
-    """One pass over the mentions, however many groups there are."""
-    group_of = {row: name for name, rows in members.items() for row in rows}
-    counts: dict[str, dict[str, list[int]]] = {name: defaultdict(lambda: [0, 0]) for name in order}
-    anything: tuple[set[int], set[int]] = set(), set()
-    sides: tuple[Polarity, Polarity] = "NEG", "POS"
-    for topic, said in topics.items():
-        for side, polarity in enumerate(sides):
-            for row in filter(group_of.__contains__, said[polarity].rows if polarity in said else ()):
-                counts[group_of[row]][topic][side] += 1
-                anything[side].add(row)
-    return [
-        Group(
-            name,
-            len(members[name]),
-            len(members[name] & anything[0]),
-            len(members[name] & anything[1]),
-            {topic: (complaints, praise) for topic, (complaints, praise) in counts[name].items()},
-        )
-        for name in order
-    ]
+def _ranking(analysis: Analysis, side: Subject) -> Table:
+    index = analysis.index
+    rows = (
+        [
+            subject.topic,
+            index.count(subject),
+            len(analysis.reviews),
+            index.count(Subject(topic=subject.topic)),
+            _counted(opinions(index.mentions[subject])),
+            " | ".join(mention.quote for mention in best_quotes(index.mentions[subject])),
+        ]
+        for subject in index.by_topic(side)
+    )
+    return Table(["topic", "reviews", "of_reviews", "of_reviews_on_topic", "opinions", "quotes"], rows)
+
+
+def _topics(analysis: Analysis) -> Table:
+    index = analysis.index
+    rows = (
+        [topic, *(index.count(Subject(side, "", topic)) for side in ("", "NEG", "NEU", "POS")), len(analysis.reviews)]
+        for _, _, topic in index.by_topic(ANY_FINDING)
+    )
+    return Table(["topic", "reviews", "complaints", "neutral", "praise", "of_reviews"], rows)
+
+
+def _by_topic(analysis: Analysis, groupings: Sequence[Grouping]) -> Table:
+    def rows() -> Iterator[Cells]:
+        for grouping in groupings:
+            # Sparse, because there can be thousands of both groups and topics.
+            counts: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(lambda: [0, 0], {"": [0, 0]}))
+            for position, side in enumerate((COMPLAINT, PRAISE)):
+                for subject in (side, *analysis.index.by_topic(side)):
+                    codes = grouping.codes[analysis.index.reviews(subject)]
+                    for code in codes[codes != NOWHERE].tolist():
+                        counts[code][subject.topic][position] += 1
+            for code in np.flatnonzero(grouping.sizes).tolist():
+                for topic, sides in counts[code].items():
+                    yield [grouping.column, grouping.names[code], topic or "(any)", *sides, int(grouping.sizes[code])]
+
+    return Table(["column", "value", "topic", "complaints", "praise", "of_reviews"], rows())
+
+
+def _by_theme(analysis: Analysis) -> Table:
+    rows = (
+        [grouping.column, name, subject.theme, int(count), int(size)]
+        for grouping in [*_periods(analysis), *analysis.groupings]
+        for subject in analysis.index.by_theme()
+        for name, count, size in zip(grouping.names, grouping.count(analysis.index.reviews(subject)), grouping.sizes)
+        if size
+    )
+    return Table(["column", "value", "theme", "complaints", "of_reviews"], rows)
+
+
+def _flags(analysis: Analysis) -> Table:
+    rows = (
+        [f.grouping.column, f.grouping.names[f.first], f.kind, *f.subject[1:], *f.share, *f.rest, float(f"{f.p:.2g}")]
+        for f in [*analysis.differences, *analysis.changes]
+    )
+    header = "column value kind theme topic complaints of_reviews other_complaints of_other_reviews adjusted_p"
+    return Table(header.split(), rows)
+
+
+def _periods(analysis: Analysis) -> list[Grouping]:
+    return [analysis.periods] if analysis.periods else []
+
+
+def _counted(pairs: Iterable[tuple[str, int]]) -> str:
+    return ", ".join(f"{name} ({count})" for name, count in pairs)
+
+
+TABLES: dict[str, Callable[[Analysis], Table]] = {
+    "reviews": _reviews,
+    "findings": _findings,
+    "problems": _problems,
+    "flags": _flags,
+    "themes": _by_theme,
+    "complaints": lambda analysis: _ranking(analysis, COMPLAINT),
+    "praise": lambda analysis: _ranking(analysis, PRAISE),
+    "topics": _topics,
+    "trend": lambda analysis: _by_topic(analysis, _periods(analysis)),
+    "breakdown": lambda analysis: _by_topic(analysis, analysis.groupings),
+}

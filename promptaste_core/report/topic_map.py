@@ -1,47 +1,86 @@
 """The topic map: a CSV file that each report extends, and that users edit in between."""
 
+import csv
+import io
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
+from promptaste.files import read_text, write_text
 from promptaste.report.topics import normal_form
-from promptaste.reviews.columns import resolve
-from promptaste.reviews.formats import read_delimited
-from promptaste.reviews.writer import write_csv
+from promptaste.reviews.writer import defused
 from promptaste.schemas.errors import PromptasteError
 
 COLUMNS = ("aspect", "topic", "mentions")
+SEPARATORS = ",;\t|"
 
 
 class TopicMap:
-    """Columns that users add are kept."""
+    """Every row and cell stays as it was typed, in its place. A report changes only the counts, and adds rows."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._topics: dict[str, str] = {}
-        self._notes: dict[str, list[str]] = {}
-        self._added: list[str] = []
-        if not path.exists():
-            return
-        columns, records, _ = read_delimited(path, ["aspect"])
-        aspect_column, topic_column = (resolve(name, columns, path) for name in COLUMNS[:2])
-        self._added = [column for column in columns if column.lower() not in COLUMNS]
-        for values, fault, _ in records():
-            aspect, topic = (values[column].strip().removeprefix("'") for column in (aspect_column, topic_column))
-            if aspect := normal_form(aspect):
-                if fault or self._topics.setdefault(aspect, topic) != topic:
-                    raise PromptasteError(f"{path}: the row of {aspect!r} has {fault or 'a twin with another topic'}.")
-                self._notes[aspect] = [values[column] for column in self._added]
-
-    def topics(self) -> Mapping[str, str]:
+        self._rows, self._header = _read(path)
+        if "mentions" not in self._names():
+            after = self._names().index("topic") + 1
+            for row in self._rows[self._header :]:
+                row.insert(after, "mentions" if row is self._rows[self._header] else "")
+        self.topics: dict[str, str] = {}
         """By aspect. An empty topic leaves the aspect out of the report."""
-        return self._topics
+        for row in self._rows[self._header + 1 :]:
+            aspect, topic = normal_form(self._cell(row, "aspect")), self._cell(row, "topic")
+            if aspect and self.topics.setdefault(aspect, topic) != topic:
+                raise PromptasteError(f"{path}: the row of {aspect!r} has a twin with another topic.")
+
+    def _names(self) -> list[str]:
+        return _names(self._rows[self._header])
+
+    def _cell(self, row: list[str], column: str) -> str:
+        return row[self._names().index(column)].strip().removeprefix("'")
 
     def save(self, topics: Mapping[str, str], counts: Counter[str]) -> None:
+        names, out = self._names(), io.StringIO()
+        writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows(self._rows[: self._header + 1])
+        for row in self._rows[self._header + 1 :]:
+            cells: list[object] = list(row)
+            aspect, count = normal_form(self._cell(row, "aspect")), self._cell(row, "mentions")
+            if aspect and (count.isdigit() or not count):
+                cells[names.index("mentions")] = counts[aspect]
+            writer.writerow(cells)
         sizes: Counter[str] = Counter()
         for aspect, topic in topics.items():
             sizes[topic] += counts[aspect]
-        order = sorted(topics, key=lambda aspect: (-sizes[topics[aspect]], topics[aspect], -counts[aspect], aspect))
-        blank = [""] * len(self._added)
-        rows = ([aspect, topics[aspect], counts[aspect], *self._notes.get(aspect, blank)] for aspect in order)
-        write_csv(self.path, [*COLUMNS, *self._added], rows)
+        new = [aspect for aspect in counts if normal_form(aspect.removeprefix("'")) not in self.topics]
+        for aspect in sorted(new, key=lambda a: (-sizes[topics[a]], topics[a], -counts[a], a)):
+            values = dict(zip(COLUMNS, (aspect, topics[aspect], counts[aspect])))
+            writer.writerow(defused(values.pop(name, "")) for name in names)
+        write_text(self.path, "\ufeff" + out.getvalue())
+
+
+def _names(row: list[str]) -> list[str]:
+    return [cell.strip().lower() for cell in row]
+
+
+def _read(path: Path) -> tuple[list[list[str]], int]:
+    """Its rows, none shorter than the header, and the header's position under any title."""
+    text = read_text(path) if path.exists() else ""
+    if not text.strip():
+        return [list(COLUMNS)], 0
+    fault = "it needs a header row with the columns aspect and topic"
+    for separator in SEPARATORS:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+        rows: list[list[str]] = []
+        header = None
+        try:
+            for row in reader:
+                if header is None and {"aspect", "topic"} <= set(_names(row)):
+                    header = len(rows)
+                rows.append(row)
+        except csv.Error as error:
+            if header is not None:
+                fault = f"line {reader.line_num}: {error}"
+            continue
+        if header is not None:
+            return [row + [""] * (len(rows[header]) - len(row)) for row in rows], header
+    raise PromptasteError(f"Cannot read the topic map {path}: {fault}.")

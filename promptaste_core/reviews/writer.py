@@ -30,7 +30,7 @@ def write_results(extractor: Extractor, file: ReviewFile, path: Path) -> Account
         with atomic_path(path) as partial, partial.open("w", encoding="ascii") as out:
             out.writelines(json_lines(file, rows))
         return account
-    columns = _TABLE_COLUMNS | dict.fromkeys(_carried(file.fields, _TABLE_COLUMNS).values(), str)
+    columns = _TABLE_COLUMNS | dict.fromkeys(carried(file.fields, _TABLE_COLUMNS).values(), str)
     cells = (
         [
             row.review.row,
@@ -51,7 +51,7 @@ def write_results(extractor: Extractor, file: ReviewFile, path: Path) -> Account
 
 
 def json_lines(file: ReviewFile, rows: Iterable[Row]) -> Iterator[str]:
-    names = _carried(file.fields, _LINE_KEYS)
+    names = carried(file.fields, _LINE_KEYS)
     for row in rows:
         triplets = [{"text_column": c, **t.model_dump()} for c, result in row.results.items() for t in result.triplets]
         remarks = [{"text_column": c, **r.model_dump()} for c, result in row.results.items() for r in result.remarks]
@@ -71,11 +71,11 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) 
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         # Quotes keep a semicolon in a review from starting a new cell where that is the separator.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(map(_defused, header))
-        writer.writerows(map(_defused, row) for row in rows)
+        writer.writerow(map(defused, header))
+        writer.writerows(map(defused, row) for row in rows)
 
 
-def _defused(cell: Any) -> Any:
+def defused(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
@@ -93,7 +93,7 @@ def _write_parquet(path: Path, columns: dict[str, type], rows: Iterator[list[Any
             writer.write_table(pa.table(arrays, schema=schema))
 
 
-def _carried(columns: Collection[str], taken: Collection[str]) -> dict[str, str]:
+def carried(columns: Collection[str], taken: Collection[str]) -> dict[str, str]:
     """The input's columns in the output. One that clashes with ours gets the prefix `input_`."""
     names = {}
     for column in columns:

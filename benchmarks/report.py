@@ -1,0 +1,140 @@
+"""Measures the report: its themes, its topics, its false alarms and its page on very many reviews."""
+
+import argparse
+import csv
+import json
+import random
+import shutil
+import tempfile
+import time
+import tomllib
+from collections import Counter
+from datetime import date, timedelta
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+from measuring import DATA, PROMPTASTE, measure
+from playwright.sync_api import sync_playwright
+
+import promptaste
+from promptaste.report.analysis import Analysis
+from promptaste.report.comparisons import changes, higher_groups
+from promptaste.report.costs import estimate_costs
+from promptaste.report.embedding import Encoder
+from promptaste.report.groups import by_period, by_value
+from promptaste.report.options import ReportOptions
+from promptaste.report.topics import group_topics, whole_names
+from promptaste.reviews.reader import ReviewFile
+
+# Sets a filter as a user does, and gives the milliseconds until the next frame is drawn.
+TIME_FILTER = """async ([name, value]) => {
+  const started = performance.now(), field = document.querySelector(`[name=${name}]`);
+  field.value = value;
+  field.dispatchEvent(new Event("input", {bubbles: true}));
+  await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+  return performance.now() - started;
+}"""
+
+
+def themes(model, _folder):
+    """A labelled complaint is found if a negative opinion overlaps it. The first such opinion gives its theme."""
+    pooled = []
+    for path in sorted((DATA / "complaints").glob("*.jsonl")):
+        reviews = [json.loads(line) for line in path.read_text().splitlines()]
+        found = promptaste.analyse(model, [review["text"] for review in reviews]).findings.query("polarity == 'NEG'")
+        pairs = [
+            (complaint["theme"], overlapping.theme.iloc[0])
+            for row, review in enumerate(reviews, start=1)
+            for complaint in review["complaints"]
+            if len(overlapping := _overlapping(found, row, complaint))
+        ]
+        named = [label == theme for label, theme in pairs if label != "other"]
+        verdicts = [theme == "other" for label, theme in pairs if label == "other"]
+        pooled += named
+        print(f"{path.stem}: {mean(named):.0%} of {len(named)} themes agree; {sum(verdicts)} of {len(verdicts)} other")
+    print(f"Together: {mean(pooled):.0%} of {len(pooled)}")
+
+
+def _overlapping(found, row, span):
+    return found[(found.row == row) & (found.opinion_start < span["end"]) & (found.opinion_end > span["start"])]
+
+
+def topics(model, _folder):
+    """B-cubed: for each aspect, how much of its topic belongs with it, and how much of what belongs is there."""
+    encoder = Encoder(promptaste.load(model).folder)
+    for domain, text in tomllib.loads(Path(__file__).with_name("topics.toml").read_text()).items():
+        lines = [dict(entry.rsplit(" ", 1) for entry in line.split(", ")) for line in text.splitlines()]
+        label = {aspect: number for number, line in enumerate(lines) for aspect in line}
+        counts = Counter({aspect: int(count) for line in lines for aspect, count in line.items()})
+        topic = group_topics(counts, {}, encoder, whole_names([domain]))
+        both, sizes = Counter((label[a], topic[a]) for a in label), Counter(topic.values())
+        precision = mean(both[label[a], topic[a]] / sizes[topic[a]] for a in label)
+        recall = mean(both[label[a], topic[a]] / len(lines[label[a]]) for a in label)
+        f1 = 2 * precision * recall / (precision + recall)
+        print(f"{domain}: {len(label)} aspects, precision {precision:.0%}, recall {recall:.0%}, F1 {f1:.0%}")
+
+
+def hotels(folder, count):
+    """Real texts, repeated as needed, with a date, a hotel and a rating that have nothing to do with them."""
+    with (DATA / "reviews" / "hotel-reviews.csv").open(newline="") as file:
+        real = list(csv.DictReader(file))
+    chance = random.Random(0)
+    chance.shuffle(real)
+    with (folder / "hotels.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "date", "hotel", "rating", "review"])
+        for number in range(count):
+            day, rating = date(2025, 1, 1) + timedelta(chance.randrange(730)), chance.choice([1, 2, 3, 4, 4, 5, 5, 5])
+            writer.writerow([number, day, chance.choice(real)["hotel"], rating, real[number % len(real)]["review"]])
+    return folder / "hotels.csv"
+
+
+def shuffled(model, folder, reports=1000):
+    for count in (100, 400, 1600):
+        a = Analysis(promptaste.load(model), ReviewFile(hotels(folder, count)), ReportOptions(by=["hotel"]))
+        subjects = {subject: a.index.reviews(subject) for subject in a.compared}
+        problems = {subject.theme: reviews for subject, reviews in subjects.items() if subject.theme}
+        chance, flagged = np.random.default_rng(0), []
+        for _ in range(reports):
+            reviews = [a.reviews[position] for position in chance.permutation(len(a.reviews))]
+            costs = estimate_costs(np.array([review.rating for review in reviews]), problems)
+            groups = higher_groups([by_value("hotel", [review.groups[0] for review in reviews])], subjects)
+            trends = changes(by_period("date", [review.day for review in reviews]), subjects)
+            flagged.append((any(cost.clear for cost in costs.values()), bool(groups), bool(trends)))
+        each = ", ".join(f"{name} {x:.1%}" for name, x in zip(("costs", "groups", "trends"), np.mean(flagged, 0)))
+        print(f"{count} reviews: something is flagged in {np.any(flagged, 1).mean():.1%} of {reports} ({each})")
+
+
+def large(model, folder, count=50_000):
+    page_path = folder / "report.html"
+    run = measure(PROMPTASTE, "report", model, hotels(folder, count), "--by", "hotel", "--out", page_path)
+    size = page_path.stat().st_size / 1e6
+    print(f"{count:,} reviews: {run.seconds:.0f} s and {run.megabytes} MB, for a page of {size:.1f} MB")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        started = time.perf_counter()
+        page.goto(page_path.as_uri())
+        page.wait_for_selector("#browse")
+        print(f"It opens in {time.perf_counter() - started:.2f} s. {page.inner_text('header .notice >> nth=-1')}")
+        page.click("#browse")
+        steps = [("text", "th"), ("text", "zebra"), ("text", ""), ("theme", "0"), ("topic", "0"), ("by0", "1")]
+        steps += [("since", "3"), ("order", "lowest"), ("by0", ""), ("topic", ""), ("theme", "")]
+        times = [page.evaluate(TIME_FILTER, step) for step in steps]
+        print(f"Filters take {np.median(times):.0f} ms, and at most {max(times):.0f}")
+
+
+def main():
+    parts = {part.__name__: part for part in (themes, topics, shuffled, large)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("--only", choices=parts)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, part in parts.items():
+            if options.only in (None, name):
+                part(options.model, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

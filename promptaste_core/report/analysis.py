@@ -1,0 +1,121 @@
+"""From a review file to all that a report says."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from promptaste.extraction.extractor import Extractor
+from promptaste.report.comparisons import changes, higher_groups
+from promptaste.report.costs import Cost, estimate_costs
+from promptaste.report.embedding import Encoder
+from promptaste.report.findings import COMPLAINT, Index, Mention, Subject, collect
+from promptaste.report.groups import by_period, by_value, stray_days
+from promptaste.report.options import Columns, ReportOptions
+from promptaste.report.themes import OTHER, Complaint, OwnThemes, find_themes, read_themes
+from promptaste.report.topic_map import TopicMap
+from promptaste.report.topics import group_topics, is_whole, whole_names
+from promptaste.reviews.reader import ReviewFile
+from promptaste.reviews.run import Account, extract_rows
+
+COMPARED_TOPICS = 10
+
+
+class Problem(NamedTuple):
+    subject: Subject
+    topics: list[Subject]
+    cost: Cost | None
+
+
+class Analysis:
+    """Every count is of distinct reviews that have English text."""
+
+    def __init__(self, extractor: Extractor, file: ReviewFile, options: ReportOptions) -> None:
+        # All that can be refused is read before the reviews are.
+        encoder, self.columns = Encoder(extractor.folder), Columns(file, options)
+        own_themes = None if options.themes is None else read_themes(options.themes)
+        edited = TopicMap(options.topic_map).topics if options.topic_map else {}
+
+        self.options, self.source = options, file.path.name
+        self.model, self.threshold = extractor.info, extractor.threshold
+        self.account = Account()
+        self._collected = collect(extract_rows(extractor, file, self.account), self.columns)
+        self.reviews = self._collected.reviews
+        self._whole = whole_names(self.model.domains)
+        self.aspects = Counter(aspect for mention in self._mentions() if (aspect := mention.aspect))
+        self.topic_of = group_topics(self.aspects, edited, encoder, self._whole)
+        self._give_topics()
+        self._give_themes(encoder, own_themes)
+        self.index = Index(self.reviews)
+
+        self.ratings = np.array([review.rating for review in self.reviews], float)
+        self.groupings = [by_value(c, [r.groups[i] for r in self.reviews]) for i, c in enumerate(self.columns.by)]
+        self._strays = stray_days([review.day for review in self.reviews if review.day])
+        days = [None if review.day in self._strays else review.day for review in self.reviews]
+        self.periods = by_period(self.columns.date or "", days)
+        self.problems = self._problems()
+        compared = {subject: self.index.reviews(subject) for subject in self.compared}
+        self.differences = higher_groups(self.groupings, compared)
+        self.changes = changes(self.periods, compared) if self.periods else []
+
+    def _mentions(self) -> list[Mention]:
+        return [mention for review in self.reviews for mention in review.mentions]
+
+    def _give_topics(self) -> None:
+        for review in self.reviews:
+            for mention in review.mentions:
+                mention.topic = self.topic_of.get(mention.aspect, "")
+            review.mentions = [mention for mention in review.mentions if mention.topic or not mention.aspect]
+
+    def _give_themes(self, encoder: Encoder, own: OwnThemes | None) -> None:
+        mentions = [mention for mention in self._mentions() if mention.polarity == "NEG"]
+        complaints = [Complaint(mention.opinion, mention.clause) for mention in mentions]
+        themes = find_themes(complaints, encoder, self.model.domains[0], own)
+        for mention, complaint in zip(mentions, complaints):
+            mention.theme, mention.fit = themes[complaint]
+
+    @cached_property
+    def span(self) -> tuple[date, date] | None:
+        """The first and last day, strays aside."""
+        days = {review.day for review in self.reviews if review.day} - self._strays
+        return (min(days), max(days)) if days else None
+
+    def parts(self, subject: Subject) -> list[Subject]:
+        """Its topics, but for the reviewed thing itself, which tells nobody where to look."""
+        return [part for part in self.index.by_topic(subject) if not is_whole(part.topic, self._whole)]
+
+    def _problems(self) -> list[Problem]:
+        """Clear costs first, and then by reviews. Verdicts only repeat the rating, so they stay out of the fit."""
+        subjects = [subject for subject in self.index.by_theme() if subject.theme != OTHER]
+        costs = estimate_costs(self.ratings, {subject.theme: self.index.reviews(subject) for subject in subjects})
+        problems = [Problem(subject, self.parts(subject), costs.get(subject.theme)) for subject in subjects]
+        return sorted(problems, key=lambda p: -p.cost.of_average if p.cost and p.cost.clear else 0)
+
+    @cached_property
+    def compared(self) -> list[Subject]:
+        """What is compared between groups and periods."""
+        topics = self.parts(COMPLAINT)[:COMPARED_TOPICS]
+        return [COMPLAINT, *(problem.subject for problem in self.problems), *topics]
+
+    @property
+    def notices(self) -> Sequence[str]:
+        """What the reader of the figures must know first."""
+        notices = list(self.columns.faults)
+        if foreign := self._collected.not_english:
+            notices.insert(
+                0,
+                f"Not in English, and so left out of every figure: {foreign:,} of {foreign + len(self.reviews):,} "
+                f"reviews ({foreign / (foreign + len(self.reviews)):.0%}).",
+            )
+        if repeats := self._collected.repeats:
+            notices.append(f"Rows that repeat an earlier review, which is counted once: {repeats:,}.")
+        if self.periods and (undated := sum(not review.day for review in self.reviews)):
+            notices.append(f"Reviews that are undated, and so left out of the trend: {undated:,}.")
+        if strays := [review.day for review in self.reviews if review.day in self._strays]:
+            notices.append(f"Dated far from all others, as {strays[0]} is, and left out of the trend: {len(strays):,}.")
+        if self.columns.rating and (unrated := np.isnan(self.ratings).sum()):
+            notices.append(f"Reviews that have no rating, and so are left out of the costs: {unrated:,}.")
+        return notices

@@ -1,0 +1,67 @@
+"""What users can ask of a report, and the columns that this comes to."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from promptaste.reviews.columns import quoted, resolve
+from promptaste.reviews.dates import DateOrder, read_dates
+from promptaste.reviews.ratings import read_ratings
+from promptaste.reviews.reader import ReviewFile
+from promptaste.schemas.errors import PromptasteError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    date_column: str | None = None
+    date_order: DateOrder | None = None
+    by: Sequence[str] = ()
+    topic_map: Path | None = None
+    title: str | None = None
+    rating_column: str | None = None
+    themes: Path | Mapping[str, Sequence[str]] | None = None
+    """Example phrases by theme, or a TOML file of them."""
+
+
+class Columns:
+    """The columns that a report reads. One that was found, and not asked for, never stops it."""
+
+    def __init__(self, file: ReviewFile, options: ReportOptions) -> None:
+        self._file = file
+        self.text = file.text_columns
+        self.by = list(dict.fromkeys(resolve(name, file.columns, file.path) for name in options.by))
+        self.faults: list[str] = []
+        self.days: dict[str, date]
+        self.date, self.days = self._read(
+            options.date_column, file.date_column, partial(read_dates, order=options.date_order), "There is no trend."
+        )
+        self.rating, self.ratings = self._read(
+            options.rating_column, file.rating_column, read_ratings, "No rating is used."
+        )
+
+    def _read(
+        self, asked: str | None, found: str | None, read: Callable[[ReviewFile, str], dict[str, T]], loss: str
+    ) -> tuple[str | None, dict[str, T]]:
+        column = resolve(asked, self._file.columns, self._file.path) if asked else found
+        try:
+            return column, read(self._file, column) if column else {}
+        except PromptasteError as error:
+            if asked:
+                raise
+            self.faults.append(f"{loss} {error}")
+            return None, {}
+
+    def __str__(self) -> str:
+        parts = [
+            self._file.describe(),
+            f"Dates from {self.date!r}." if self.date else "No dates are used; see --date-column.",
+            f"Ratings from {self.rating!r}." if self.rating else "No ratings are used; see --rating-column.",
+        ]
+        if self.by:
+            parts.append(f"Groups from {quoted(self.by)}.")
+        return " ".join(parts)

@@ -1,0 +1,99 @@
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest, fisher_exact
+from sklearn.linear_model import LinearRegression
+
+from promptaste.report.charts import TimeAxis, wilson
+from promptaste.report.comparisons import changes, higher_groups
+from promptaste.report.costs import estimate_costs
+from promptaste.report.findings import COMPLAINT, Subject
+from promptaste.report.groups import by_period, by_value, stray_days
+
+
+def months(sizes):
+    return by_period("date", [date(2026, m, 1) for m, size in enumerate(sizes, start=1) for _ in range(size)])
+
+
+def test_a_problem_is_not_charged_for_the_one_it_comes_with():
+    chance = np.random.default_rng(0)
+    harmful = chance.random(2000) < 0.2
+    companion = chance.random(2000) < np.where(harmful, 0.8, 0.05)
+    ratings = 4.5 - 1.5 * harmful + chance.normal(0, 0.7, 2000)
+    oracle = LinearRegression().fit(np.c_[harmful, companion][100:], ratings[100:])
+    ratings[:100] = np.nan
+    costs = estimate_costs(ratings, {"harmful": np.flatnonzero(harmful), "companion": np.flatnonzero(companion)})
+    assert [-cost.drop for cost in costs.values()] == pytest.approx(oracle.coef_)
+    assert costs["harmful"].low < 1.5 < costs["harmful"].high and not costs["companion"].clear
+
+
+def test_no_cost_is_given_where_the_ratings_cannot_tell():
+    ratings, some = np.arange(100.0) % 5, np.arange(20)
+    problems = {"one": some, "its twin": some, "rare": np.array([50, 51]), "plain": np.arange(60, 80)}
+    assert list(estimate_costs(ratings, problems)) == ["plain"]
+    assert not estimate_costs(np.full(100, 5.0), problems)
+
+
+def test_a_group_is_flagged_by_fishers_test_allowing_for_the_others():
+    grouping = by_value("site", ["North"] * 30 + [" north"] * 20 + ["South"] * 40 + [""] * 10)
+    assert (grouping.titles, grouping.sizes.tolist()) == (["North", "South", "(blank)"], [50, 40, 10])
+    (flag,) = higher_groups([grouping], {COMPLAINT: np.r_[0:4, 50:70]})
+    assert (flag.first, flag.share, flag.rest) == (1, (20, 40), (4, 60))
+    assert flag.p == pytest.approx(3 * fisher_exact([[20, 20], [4, 56]], "greater").pvalue)
+
+
+@pytest.mark.parametrize(
+    ("counts", "kind", "month"),
+    [([5, 4, 6, 5, 30, 28], "rose", 4), ([30, 33, 4, 6, 5, 5], "fell", 2), ([5, 4, 40, 6, 5, 5], "peaked", 2)],
+)
+def test_a_change_is_named_with_its_month(counts, kind, month):
+    reviews = np.concatenate([100 * i + np.arange(count) for i, count in enumerate(counts)])
+    (flag,) = changes(months([100] * 6), {COMPLAINT: reviews})
+    assert (flag.kind, flag.first) == (kind, month)
+
+
+@pytest.mark.parametrize("size", [60, 1000])
+def test_chance_alone_is_seldom_flagged(size):
+    chance, flagged, reports = np.random.default_rng(size), 0, 60
+    for _ in range(reports):
+        shares = enumerate(np.geomspace(0.01, 0.5, 12))
+        problems = {str(i): np.flatnonzero(chance.random(size) < share) for i, share in shares}
+        subjects = {Subject("NEG", name): reviews for name, reviews in problems.items()}
+        sites = by_value("site", [str(site) for site in chance.geometric(0.2, size)])
+        costs = estimate_costs(chance.choice([1.0, 3, 4, 5], size, p=[0.1, 0.05, 0.15, 0.7]), problems)
+        periods = months(chance.multinomial(size, [1 / 12] * 12))
+        clear = [cost for cost in costs.values() if cost.clear]
+        flagged += bool(clear or higher_groups([sites], subjects) or changes(periods, subjects))
+    assert flagged <= 0.1 * reports
+
+
+def test_empty_months_keep_their_place_and_a_lone_review_draws_no_spike():
+    axis = TimeAxis(months([50, 50, 0, 0, 50, 1, 50]))
+    chart = axis.shares(np.array([0, 1, 60, 150]))
+    assert [[point.period for point in line] for line in chart.lines] == [[0, 1], [4], [6]]
+    assert chart.lines[1][0].x - chart.lines[0][0].x == pytest.approx(4 * axis.slot, abs=0.1)
+    assert chart.top <= 0.2 and axis.thin == 1
+
+
+def test_intervals_are_wilsons():
+    for count, total in ((0, 5), (3, 20), (20, 20)):
+        assert wilson(count, total) == pytest.approx(binomtest(count, total).proportion_ci(method="wilson"), abs=1e-4)
+
+
+def test_periods_fit_the_range():
+    def names(*days):
+        return by_period("date", [date.fromisoformat(day) for day in days]).names
+
+    assert names("2026-12-27", "2027-01-04") == ["2026-W52", "2026-W53", "2027-W01"]
+    assert names("2025-12-01", "2026-02-01") == ["2025-12", "2026-01", "2026-02"]
+    assert names("2020-01-01", "2026-04-01")[-2:] == ["2026-Q1", "2026-Q2"]
+    assert names("2010-05-01", "2026-04-01")[:2] == ["2010", "2011"]
+
+
+def test_strays_are_few_and_far():
+    year = [date(2026, 1, 1) + timedelta(day) for day in range(0, 365, 3)]
+    odd = {date(1900, 1, 1), date(1970, 1, 1), date(9999, 12, 31)}
+    assert stray_days([*year, *odd]) == odd
+    assert not stray_days([*year, *(date(year, 6, 1) for year in range(2015, 2026))])
+    assert not stray_days([*year, *(date(2019, 1, day) for day in range(1, 30))])

@@ -1,0 +1,74 @@
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from promptaste.report.embedding import Encoder
+from promptaste.report.quotes import clause, readable
+from promptaste.report.themes import Complaint, find_themes
+from promptaste.report.topics import group_topics, whole_names
+from promptaste.text.words import split_words
+
+
+@pytest.fixture(scope="module")
+def encoder(model):
+    return Encoder(model)
+
+
+def test_topics_follow_meaning_rather_than_the_last_word(encoder):
+    expected = {
+        "room": ["rooms", "hotel room"],
+        "service": [],
+        "wifi": ["wi-fi", "internet", "internet service", "wireless internet access", "wifi connection"],
+        "staff": ["night staff", "employees"],
+        "bathroom": [],
+        "bar": ["lobby bar"],
+        "charge": ["fees", "bill"],
+        "gym": ["fitness room"],
+        "minibar": ["mini bar"],
+        "room service": [],
+        "doorman": [],
+        "door": ["sliding door"],
+        "hotel": ["place"],
+    }
+    counts = Counter({topic: 200 - 15 * rank for rank, topic in enumerate(expected)})
+    counts.update({aspect: 3 for aspects in expected.values() for aspect in aspects})
+    topics = group_topics(counts, {}, encoder, whole_names(["hotel"]))
+    assert topics == {aspect: topic for topic, aspects in expected.items() for aspect in (topic, *aspects)}
+
+
+def test_an_edited_topic_stays_and_draws_new_spellings(encoder):
+    counts = Counter({"wifi": 9, "wi-fi": 2, "internet": 5, "guest wifi": 1, "pool": 4, "pools": 1})
+    fixed = {"wifi": "Network", "internet": "Web", "pool": ""}
+    topics = group_topics(counts, fixed, encoder, whole_names(["hotel"]))
+    assert topics == fixed | {"wi-fi": "Network", "guest wifi": "Network", "pools": ""}
+
+
+def test_themes_say_what_is_wrong_and_verdicts_say_nothing(encoder):
+    expected = {
+        Complaint("rattled", "the boiler rattled all night"): "noise",
+        Complaint("grubby", "the boiler was grubby"): "dirt",
+        Complaint("packed up", "the boiler packed up"): "broken",
+        Complaint("dreadful", "a dreadful campsite"): "other",
+        Complaint("never again", "never again will we come"): "other",
+    }
+    assert {c: theme for c, (theme, _) in find_themes(list(expected), encoder, "campsite").items()} == expected
+
+
+def test_a_clause_holds_one_opinion_and_its_aspect():
+    words = split_words("We came late, but the room was small and very dirty.")
+    assert clause(words, range(8, 9), range(6, 7), {8, 11}) == "the room was small"
+    assert clause(words, range(11, 12), range(6, 7), {8, 11}) == "room very dirty"
+
+
+PIECES = {"<br/>": "\n", "<b>": "", "&amp;": "&", "&#39;": "'", "\r\n": "\n", "<script>": "<script>", "a < b": "a < b"}
+PIECES |= {"word ": "word ", "😀": "😀", "R&D ": "R&D ", "<a tiny room>": "<a tiny room>"}
+
+
+@given(st.lists(st.sampled_from(list(PIECES)), max_size=12))
+def test_offsets_follow_the_text_when_markup_is_resolved(pieces):
+    offsets = [len("".join(pieces[:i])) for i in range(len(pieces) + 1)]
+    text, moved = readable("".join(pieces), offsets)
+    assert [text[start:end] for start, end in pairwise(moved)] == [PIECES[piece] for piece in pieces]
