@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from promptaste import seeds
+from promptaste.flows.endpoints import ask_endpoints
 from promptaste.flows.general import General, graphs_of, learn_general
 from promptaste.grammar.sets import with_sets
 from promptaste.recipes import load_recipe, vary
@@ -26,7 +27,7 @@ class Data(NamedTuple):
     examples: Artifact
     lexicon: LexiconInputs
     drafts: list[Artifact]
-    """With their labels, if the recipe has any."""
+    """Generated free text with its labels, from the local writer and from an endpoint."""
     reviews: Reviews | None
     labelled_reviews: list[Artifact]
     general: General | None
@@ -41,14 +42,16 @@ def check_models(recipe: Recipe) -> None:
 def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | None = None) -> Data:
     subject.set(domain)
     aspects = generation.aspect_prompting(domain, recipe.prompting, recipe.aspects)
+    sampled = [generation.review_sampling(*reviews, recipe.labelling.review_sentences, seed)] if reviews else []
+    written, own = ask_endpoints(domain, aspects, sampled, recipe, seed)
     opinions = generation.opinion_prompting(domain, aspects, recipe.prompting, recipe.opinions)
     drafts = _drafts(domain, aspects, recipe.drafting, seed)
-    own = [generation.review_sampling(*reviews, recipe.labelling.review_sentences, seed)] if reviews else []
 
     general = learn_general(recipe) if recipe.general.written else None
     # The paper's recipes have no general network, and borrow the default's only for what they are asked to add.
     labeller = cache(lambda: (general or learn_general(load_recipe("default"))).network)
-    drafts, own = ([generation.labelling(labeller(), text) for text in texts] for texts in (drafts, own))
+    drafts = [generation.labelling(labeller(), text) for text in drafts] + written
+    own = own or [generation.labelling(labeller(), text) for text in sampled]
     if recipe.verify:
         opinions = generation.opinion_verification(labeller(), opinions)
     lexicon = LexiconInputs(aspects=aspects, opinions=opinions)

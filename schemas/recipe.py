@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from promptaste.schemas.endpoint import LabellerSettings, WriterSettings
 from promptaste.schemas.sources import HubModel, Pipeline, Vectors
 from promptaste.schemas.triplets import POLARITIES, Polarity, Record
 
@@ -202,7 +203,9 @@ class Recipe(Record):
     kernels: KernelSettings
     context: ContextSettings
     drafting: DraftSettings
+    writer: WriterSettings | None = None
     labelling: LabellingSettings
+    labeller: LabellerSettings | None = None
     substitution: SubstitutionSettings
     parser: ParserSettings
     training: TrainingSettings
