@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from promptaste.report.classifier import Complaint
 from promptaste.report.embedding import Encoder
 from promptaste.report.quotes import clause, readable
-from promptaste.report.themes import Complaint, find_themes
+from promptaste.report.themes import ThemeFinder
 from promptaste.report.topics import group_topics, whole_names
 from promptaste.text.words import split_words
 
@@ -54,7 +55,7 @@ def test_themes_say_what_is_wrong_and_verdicts_say_nothing(encoder):
         Complaint("dreadful", "a dreadful campsite"): "other",
         Complaint("never again", "never again will we come"): "other",
     }
-    assert {c: theme for c, (theme, _) in find_themes(list(expected), encoder, "campsite").items()} == expected
+    assert [theme for theme, _ in ThemeFinder(encoder, "campsite").find(list(expected))] == list(expected.values())
 
 
 def test_a_clause_holds_one_opinion_and_its_aspect():

@@ -13,6 +13,10 @@ from promptaste.graph.inputs import Vocabulary
 ONNX_FILE = "model.onnx"
 
 
+def usable_cores() -> int | None:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+
+
 def open_session(path: Path) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
@@ -31,7 +35,7 @@ class OnnxRuntime:
     def __init__(self, folder: Path) -> None:
         self._session = open_session(folder / ONNX_FILE)
         self._vocabulary = Vocabulary.load(folder)
-        self._cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self._cores = usable_cores()
 
     def predict(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
         """Each sentence's edge probabilities `[labels, nodes, nodes]`."""

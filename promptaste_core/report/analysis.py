@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from promptaste.extraction.extractor import Extractor
+from promptaste.report.collecting import collect
 from promptaste.report.comparisons import changes, higher_groups
 from promptaste.report.costs import Cost, estimate_costs
 from promptaste.report.embedding import Encoder
-from promptaste.report.findings import COMPLAINT, Index, Mention, Subject, collect
+from promptaste.report.findings import COMPLAINT, Index, Subject
 from promptaste.report.groups import by_period, by_value, stray_days
 from promptaste.report.options import Columns, ReportOptions
-from promptaste.report.themes import OTHER, Complaint, OwnThemes, find_themes, read_themes
+from promptaste.report.themes import OTHER, ThemeFinder, read_themes
 from promptaste.report.topic_map import TopicMap
 from promptaste.report.topics import group_topics, is_whole, whole_names
 from promptaste.reviews.reader import ReviewFile
@@ -37,18 +38,18 @@ class Analysis:
         # All that can be refused is read before the reviews are.
         encoder, self.columns = Encoder(extractor.folder), Columns(file, options)
         own_themes = None if options.themes is None else read_themes(options.themes)
+        themes = ThemeFinder(encoder, extractor.info.domains[0], own_themes)
         edited = TopicMap(options.topic_map).topics if options.topic_map else {}
 
         self.options, self.source = options, file.path.name
         self.model, self.threshold = extractor.info, extractor.threshold
         self.account = Account()
-        self._collected = collect(extract_rows(extractor, file, self.account), self.columns)
+        self._collected = collect(extract_rows(extractor, file, self.account), self.columns, themes)
         self.reviews = self._collected.reviews
         self._whole = whole_names(self.model.domains)
-        self.aspects = Counter(aspect for mention in self._mentions() if (aspect := mention.aspect))
+        self.aspects = Counter(aspect for review in self.reviews for m in review.mentions if (aspect := m.aspect))
         self.topic_of = group_topics(self.aspects, edited, encoder, self._whole)
         self._give_topics()
-        self._give_themes(encoder, own_themes)
         self.index = Index(self.reviews)
 
         self.ratings = np.array([review.rating for review in self.reviews], float)
@@ -61,21 +62,11 @@ class Analysis:
         self.differences = higher_groups(self.groupings, compared)
         self.changes = changes(self.periods, compared) if self.periods else []
 
-    def _mentions(self) -> list[Mention]:
-        return [mention for review in self.reviews for mention in review.mentions]
-
     def _give_topics(self) -> None:
         for review in self.reviews:
             for mention in review.mentions:
                 mention.topic = self.topic_of.get(mention.aspect, "")
             review.mentions = [mention for mention in review.mentions if mention.topic or not mention.aspect]
-
-    def _give_themes(self, encoder: Encoder, own: OwnThemes | None) -> None:
-        mentions = [mention for mention in self._mentions() if mention.polarity == "NEG"]
-        complaints = [Complaint(mention.opinion, mention.clause) for mention in mentions]
-        themes = find_themes(complaints, encoder, self.model.domains[0], own)
-        for mention, complaint in zip(mentions, complaints):
-            mention.theme, mention.fit = themes[complaint]
 
     @cached_property
     def span(self) -> tuple[date, date] | None:
@@ -105,11 +96,8 @@ class Analysis:
         """What the reader of the figures must know first."""
         notices = list(self.columns.faults)
         if foreign := self._collected.not_english:
-            notices.insert(
-                0,
-                f"Not in English, and so left out of every figure: {foreign:,} of {foreign + len(self.reviews):,} "
-                f"reviews ({foreign / (foreign + len(self.reviews)):.0%}).",
-            )
+            written = foreign + len(self.reviews)
+            notices.append(f"Not in English, and so left out of every figure: {foreign:,} of {written:,} reviews.")
         if repeats := self._collected.repeats:
             notices.append(f"Rows that repeat an earlier review, which is counted once: {repeats:,}.")
         if self.periods and (undated := sum(not review.day for review in self.reviews)):

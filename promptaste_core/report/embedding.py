@@ -1,6 +1,5 @@
 """A sentence encoder kept in the model folder, so that topics and themes are found offline and without torch."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from promptaste.extraction.folder import verify
-from promptaste.extraction.runtime import open_session
+from promptaste.extraction.runtime import open_session, usable_cores
 
 TOPICS_ONNX = "topics.onnx"
 TOPICS_TOKENIZER = "topics-tokenizer.json"
@@ -29,11 +28,11 @@ class Encoder:
     def __call__(self, phrases: Sequence[str]) -> np.ndarray:
         """Unit vectors `[phrases, size]`."""
         distinct = list(dict.fromkeys(phrases))
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            vectors = dict(zip(distinct, pool.map(self._embed, distinct)))
+        tokens = [np.array([self._tokenizer.encode(phrase).ids], np.int64) for phrase in distinct]
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            vectors = dict(zip(distinct, pool.map(self._embed, tokens)))
         return np.array([vectors[phrase] for phrase in phrases])
 
-    def _embed(self, phrase: str) -> np.ndarray:
-        tokens = np.array([self._tokenizer.encode(phrase).ids], np.int64)
+    def _embed(self, tokens: np.ndarray) -> np.ndarray:
         vector = self._session.run(None, {"tokens": tokens})[0][0]
         return vector / np.linalg.norm(vector)

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
@@ -71,27 +71,9 @@ class CountedReview:
     mentions: list[Mention]
 
 
-@dataclass
-class Collected:
-    reviews: list[CountedReview] = field(default_factory=list)
-    repeats: int = 0
-    not_english: int = 0
-
-
-def collect(rows: Iterable[Row], columns: Columns) -> Collected:
+def counted_review(row: Row, position: int, columns: Columns) -> CountedReview:
     """Keeps only the columns that the report uses."""
-    collected = Collected()
-    for row in (row for row in rows if row.status == "extracted"):
-        if row.review.repeat:
-            collected.repeats += 1
-        elif not row.english:
-            collected.not_english += 1
-        else:
-            collected.reviews.append(_counted(row, len(collected.reviews), columns))
-    return collected
 
-
-def _counted(row: Row, position: int, columns: Columns) -> CountedReview:
     def cell(column: str | None) -> str:
         return cell_text(row.review.values.get(column)) if column else ""
 

@@ -3,14 +3,14 @@
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from pydantic import TypeAdapter
 
-from promptaste import progress
 from promptaste.files import read_text
+from promptaste.report.classifier import Classifier, Complaint
 from promptaste.report.embedding import Encoder
 from promptaste.schemas.errors import PromptasteError
 
@@ -33,32 +33,18 @@ TITLES = {
 }
 EXAMPLES = Path(__file__).with_name("theme-examples")
 """A file a theme, model-written. Bars part the phrases, brackets mark the opinion, and {domain} is what is reviewed."""
-OPINION_WEIGHT = 0.3
-"""The encoder follows nouns, so the opinion is also read alone."""
-SHARPNESS, RIDGE = 2.5, 0.3
-NEAR = 0.45
-"""The cosine from which a complaint is like an example that a user gave."""
+NEAR, NEARER = 0.5, 0.6
+"""The cosine with its phrases' mean from which a complaint has a user's theme, and from which that beats a built-in."""
+ONE_PHRASE = 0.7
+"""What the cosine with a single phrase is worth, since the two may share no more than a noun."""
+KIND_WEIGHT = 0.25
+"""A few phrases cover little, so being of the same built-in theme counts towards being like one."""
 MAX_THEMES, MAX_EXAMPLES = 100, 5000
-AT_ONCE = 1024
 
 OwnThemes = Mapping[str, Sequence[str]]
 
 
-class Complaint(NamedTuple):
-    opinion: str
-    clause: str
-
-
-class _Classifier(NamedTuple):
-    examples: np.ndarray
-    """`[examples, 2 * size]`"""
-    weights: np.ndarray
-    """`[examples, themes]`"""
-    verdicts: np.ndarray
-    """The clauses of `other`, `[examples, size]`."""
-
-
-_fitted: dict[tuple[str, str], _Classifier] = {}
+_fitted: dict[tuple[str, str], Classifier] = {}
 """By the encoder's checksum and the domain."""
 
 
@@ -85,58 +71,63 @@ def read_themes(source: Path | OwnThemes) -> OwnThemes:
     return themes
 
 
-def find_themes(
-    complaints: Sequence[Complaint], encoder: Encoder, domain: str, own: OwnThemes | None = None
-) -> dict[Complaint, tuple[str, float]]:
-    """Each complaint's theme, and from 0 to 1 how well it fits. A user's `own` themes replace the built-in ones."""
-    distinct = list(dict.fromkeys(complaints))
-    if not distinct:
-        return {}
-    classifier, names = _classifier(encoder, domain), list(TITLES)
-    opinions = list(dict.fromkeys(complaint.opinion for complaint in distinct))
-    opinion_vectors = dict(zip(opinions, encoder(opinions)))
-    phrases = [(name, p) for name, given in (own or {}).items() for p in (given if name in TITLES else [name, *given])]
-    phrase_vectors = encoder([phrase for _, phrase in phrases])
-    found = {}
-    for start in range(0, len(distinct), AT_ONCE):
-        batch = distinct[start : start + AT_ONCE]
-        clauses = encoder([complaint.clause for complaint in batch])
-        features = _features(np.array([opinion_vectors[complaint.opinion] for complaint in batch]), clauses)
-        scores = _kernel(features, classifier.examples) @ classifier.weights
-        for complaint, vector, row in zip(batch, clauses, scores):
-            theme, fit = names[row.argmax()], row.max()
-            if own is not None and theme not in own:
-                theme = OTHER
-            if phrases:
-                cosines = phrase_vectors @ vector
-                if cosines.max() >= max(NEAR, (classifier.verdicts @ vector).max()):
-                    theme, fit = phrases[cosines.argmax()][0], cosines.max()
-            found[complaint] = theme, min(1.0, max(0.0, float(fit)))
-        progress.report("Finding themes", len(found), len(distinct))
-    return found
+class ThemeFinder:
+    """A user's `own` themes replace the built-in ones, but for any that they name."""
+
+    def __init__(self, encoder: Encoder, domain: str, own: OwnThemes | None = None) -> None:
+        self._encoder, self._domain, self._own = encoder, domain, own
+        self._found: dict[Complaint, tuple[str, float]] = {}
+
+    def find(self, complaints: Sequence[Complaint]) -> list[tuple[str, float]]:
+        """Each one's theme, and from 0 to 1 how well it fits."""
+        if new := [complaint for complaint in dict.fromkeys(complaints) if complaint not in self._found]:
+            vectors, scores = self._read(new)
+            for complaint, profile, row in zip(new, _profiles(vectors, scores), scores):
+                theme, fit = list(TITLES)[row.argmax()], min(1.0, float(row.max()))
+                self._found[complaint] = (theme, fit) if self._own is None else self._own_theme(profile, theme, fit)
+        return [self._found[complaint] for complaint in complaints]
+
+    def _read(self, complaints: Sequence[Complaint]) -> tuple[np.ndarray, np.ndarray]:
+        vectors = self._encoder([complaint.clause for complaint in complaints])
+        return vectors, _fit(self._encoder, self._domain).scores(complaints, vectors)
+
+    def _own_theme(self, profile: np.ndarray, built_in: str, fit: float) -> tuple[str, float]:
+        """The user's nearest theme. It must be nearer to win over a sure verdict, or a built-in one that they kept."""
+        kept = built_in in (self._own or ())
+        nearness = {name: float((targets @ profile).max()) for name, targets in self._targets.items()}
+        nearest = max(nearness, key=nearness.__getitem__, default=None)
+        if nearest and nearness[nearest] >= (NEARER if kept or (built_in == OTHER and fit > 0.5) else NEAR):
+            return nearest, nearness[nearest]
+        return built_in if kept else OTHER, fit
+
+    @cached_property
+    def _targets(self) -> dict[str, np.ndarray]:
+        """For each of the user's themes, the mean of its phrases, and each of them scaled down."""
+        targets = {}
+        for name, given in (self._own or {}).items():
+            if phrases := given if name in TITLES else [name, *given]:
+                profiles = _profiles(*self._read([Complaint("", phrase.lower()) for phrase in phrases]))
+                mean = profiles.mean(0)
+                targets[name] = np.vstack([mean / np.linalg.norm(mean), profiles * ONE_PHRASE])
+        return targets
 
 
-def _classifier(encoder: Encoder, domain: str) -> _Classifier:
-    """Kernel ridge regression on the examples. Fitting takes a second, and suits any model's encoder."""
+def _profiles(vectors: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Unit vectors of both what is said and what kind of complaint it is."""
+    kinds = np.maximum(scores, 1e-6)
+    kinds /= np.linalg.norm(kinds, axis=1, keepdims=True)
+    return np.hstack([vectors * (1 - KIND_WEIGHT) ** 0.5, kinds * KIND_WEIGHT**0.5])
+
+
+def _fit(encoder: Encoder, domain: str) -> Classifier:
+    """Its labels are in the order of `TITLES`. Fitting takes a second, and suits any model's encoder."""
     if (encoder.checksum, domain) not in _fitted:
-        opinions, clauses, labels = [], [], []
+        examples, labels = [], []
         for theme in TITLES:
             text = (EXAMPLES / f"{theme}.txt").read_text(encoding="utf-8")
             for before, opinion, after in re.findall(r"([^|\n[]*)\[(.*?)\]([^|\n]*)", text):
-                opinions.append(opinion)
-                clauses.append((before + opinion + after).strip().replace("{domain}", domain))
+                examples.append(Complaint(opinion, (before + opinion + after).strip().replace("{domain}", domain)))
                 labels.append(theme)
-        vectors = encoder(clauses)
-        examples = _features(encoder(opinions), vectors)
-        targets = (np.array(labels)[:, None] == np.array(list(TITLES))).astype(np.float32)
-        weights = np.linalg.solve(_kernel(examples, examples) + RIDGE * np.eye(len(labels), dtype=np.float32), targets)
-        _fitted[encoder.checksum, domain] = _Classifier(examples, weights, vectors[np.array(labels) == OTHER])
+        vectors = encoder([example.clause for example in examples])
+        _fitted[encoder.checksum, domain] = Classifier(examples, vectors, labels)
     return _fitted[encoder.checksum, domain]
-
-
-def _features(opinions: np.ndarray, clauses: np.ndarray) -> np.ndarray:
-    return np.hstack([opinions * OPINION_WEIGHT**0.5, clauses * (1 - OPINION_WEIGHT) ** 0.5])
-
-
-def _kernel(rows: np.ndarray, examples: np.ndarray) -> np.ndarray:
-    return np.exp(SHARPNESS * (rows @ examples.T - 1))

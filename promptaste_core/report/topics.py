@@ -19,7 +19,7 @@ NEAR = 0.6
 """A topic this near wins over a part that is not: a "fitness room" is the gym, and no room."""
 RARE = 0.05
 """A name that ends in a light word is a thing of its own if it has more than this share of that word's mentions."""
-COMPARED = 2000
+COMPARED = 1000
 """Only the most frequent aspects are compared by meaning."""
 
 _ENGLISH = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
