@@ -111,7 +111,7 @@ def reproduce(
 @app.command()
 def evaluate(
     model: Model,
-    gold: Annotated[list[str], Argument(help="ASTE-V2 files, Label Studio exports, or names such as 14res.")],
+    gold: Annotated[list[str], Argument(help="Files of labels or marked complaints, or names such as 14res.")],
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     threshold: Threshold = None,
 ) -> None:

@@ -83,7 +83,7 @@ def versions(
             info, mark = version.info, " (current)" if version.number == current else ""
             made = f"{version.created:%Y-%m-%d %H:%M} UTC, recipe {info.recipe}, seed {info.seed}"
             print(f"{history.domain}@{version.number}{mark}: model {info.id}, data {version.data.digest[:12]}, {made}")
-            notes = [f"F1 on {e.gold}: {e.scores['triplet'].f1:.1f}" for e in version.evaluations]
+            notes = [f"F1 on {e.gold}: {e.headline.f1:.1f}" for e in version.evaluations]
             notes += version.decision.failures
             for key, manifest in lineage(version.model).items() if show_lineage else ():
                 sources = [*(given.key[:8] for given in manifest.plan.inputs), *manifest.plan.revisions]

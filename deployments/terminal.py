@@ -61,6 +61,8 @@ def show_scores(evaluations: Sequence["Evaluation"]) -> None:
         for measure, score in evaluation.scores.items():
             table.add_row(measure, *(f"{v:.1f}" for v in (score.precision, score.recall, score.f1)), str(score.gold))
         out.print(table)
+        if evaluation.read_as_praise is not None:
+            out.print(f"{evaluation.read_as_praise:.1f}% of the complaints were read only as praise.")
 
 
 def show_decision(domain: str, version: "Version") -> None:

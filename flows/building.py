@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from promptaste.evaluation import gate
-from promptaste.evaluation.gold import locate_gold, read_gold, score_model
+from promptaste.evaluation.gold import gold_texts, locate_gold, read_gold, score_model
 from promptaste.extraction.folder import check_destination, copy_model, open_model
 from promptaste.files import check_output, write_text
 from promptaste.flows.factory_flow import factory_flow
@@ -99,7 +99,7 @@ def _reviews(file: Path | None, text_columns: Sequence[str]) -> Reviews | None:
 def _check_inputs(recipe: Recipe, gold: Sequence[str | Path], labels: Sequence[Path], out: Path | None) -> None:
     """What only the last stages read is checked before the first."""
     retried(lambda: check_models(recipe), "model-check", "Checking the recipe's models")()
-    scored = {example.text for name in gold for example in read_gold(name)}
+    scored = {text for name in gold for text in gold_texts(name)}
     if shared := scored & {example.text for file in labels for example in read_gold(file)}:
         raise PromptasteError(
             f"{len(shared)} texts are in both the labels and the gold. Scores on them would be false."

@@ -130,6 +130,8 @@ class ParserSettings(Record):
     attention_heads: NonNegativeInt
     rotary: bool = False
     """Whether first-order scores see how far apart two words are. Stored models of format 1 do not say."""
+    encoder_dropout: bool = True
+    """In a single pass over the data it gains nothing, and on a processor it takes a fifth of the time."""
     lstm_dropout: Share
     edge_dropout: Share
     label_dropout: Share
@@ -195,7 +197,7 @@ class Recipe(Record):
     """The spaCy pipeline that finds parsed heads, by name or folder."""
     verify: bool
     heads: Literal["parsed", "last"]
-    """Which word stands for a span in the graph: its head in the pipeline's parse, or its last."""
+    """A span's head: from the parse, or else an aspect's last word and an opinion's first telling one."""
     general: GeneralSettings
     prompting: PromptingSettings
     aspects: AspectSettings

@@ -2,6 +2,8 @@
 
 from promptaste.schemas.triplets import Record
 
+COMPLAINTS = "complaints"
+
 
 class Score(Record):
     precision: float
@@ -22,3 +24,9 @@ class Evaluation(Record):
     texts: int
     scores: dict[str, Score]
     """By measure. `triplet` is the exact match."""
+    read_as_praise: float | None = None
+    """Of marked complaints, the share in which praise alone was found."""
+
+    @property
+    def headline(self) -> Score:
+        return self.scores.get(COMPLAINTS) or self.scores["triplet"]

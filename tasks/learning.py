@@ -23,7 +23,7 @@ EVALUATION_FILE = "evaluation.json"
 CALIBRATION_SENTENCES = 400
 
 
-@stage(version=2)
+@stage(version=3)
 def graph_annotation(out: Output, examples: list[Artifact], pipeline: Pipeline) -> None:
     from promptaste.graph.annotation import annotate_graphs
 

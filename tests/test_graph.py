@@ -51,7 +51,7 @@ def test_edges_join_the_syntactic_heads():
     }
 
 
-def test_without_a_parse_edges_join_the_last_words():
+def test_without_a_parse_edges_join_the_last_noun_and_the_telling_word():
     text = "The cup of tea is not good."
     triplet = Triplet(aspect=Span.of(text, 4, 14), opinion=Span.of(text, 18, 26), polarity="NEG")
     (graph,) = annotate_graphs([Example(text=text, triplets=[triplet])], None, Counter())

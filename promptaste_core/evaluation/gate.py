@@ -55,7 +55,7 @@ def scheduled(new: Contender, current: Contender | None, aspects: Sequence[str],
 def _no_worse(new: Contender, current: Contender, tolerance: float | None) -> list[Check]:
     checks, gains_on_gold = [], False
     for evaluation, theirs in zip(new.gold, current.gold):
-        score, other = evaluation.scores["triplet"], theirs.scores["triplet"]
+        score, other = evaluation.headline, theirs.headline
         checks.append(_compare(evaluation.gold, score, other, noise(score.gold) if tolerance is None else tolerance))
         gains_on_gold |= score.f1 > other.f1 + noise(score.gold) and score.gold >= DECISIVE_GOLD
     if gains_on_gold:  # The user's labels say more about their reviews than our sentences do.

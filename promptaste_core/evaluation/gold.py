@@ -2,20 +2,25 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import httpx
 from platformdirs import user_cache_path
 
+from promptaste.evaluation.complaints import evaluate_complaints
 from promptaste.evaluation.scores import evaluate
 from promptaste.extraction.extractor import Extractor
 from promptaste.files import atomic_path, read_text, sha256
 from promptaste.formats.aste_v2 import parse_lines
+from promptaste.formats.complaints import parse_complaints
 from promptaste.formats.label_studio import parse_export
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Example
 
+Text = TypeVar("Text")
 SOURCE = (
     "https://raw.githubusercontent.com/xuuuluuu/SemEval-Triplet-data/"
     "d0df6600b259b6114de23cc5047c7e776cd89750/ASTE-Data-V2-EMNLP2020"
@@ -76,13 +81,31 @@ def _download(url: str, checksum: str, path: Path) -> None:
 def read_gold(name: str | Path) -> list[Example]:
     """ASTE-V2 lines, or a Label Studio export (.json)."""
     path = locate_gold(name)
-    examples = (parse_export if path.suffix.lower() == ".json" else parse_lines)(read_text(path), str(path))
-    if not examples:
+    if _marks_complaints(path):
+        raise PromptasteError(f"{path} is read as marked complaints, which can score a model but not train one.")
+    return _read(parse_export if path.suffix.lower() == ".json" else parse_lines, path)
+
+
+def gold_texts(name: str | Path) -> list[str]:
+    path = locate_gold(name)
+    return [review.text for review in (_read(parse_complaints, path) if _marks_complaints(path) else read_gold(path))]
+
+
+def _marks_complaints(path: Path) -> bool:
+    return path.suffix.lower() == ".jsonl"
+
+
+def _read(parse: Callable[[str, str], list[Text]], path: Path) -> list[Text]:
+    if not (texts := parse(read_text(path), str(path))):
         raise PromptasteError(f"{path} holds no labelled text.")
-    return examples
+    return texts
 
 
 def score_model(extractor: Extractor, gold: str | Path, name: str) -> Evaluation:
     """Gold texts go through the same path as any other, and are compared by character offsets."""
-    examples = read_gold(gold)
+    path = locate_gold(gold)
+    if _marks_complaints(path):
+        reviews = _read(parse_complaints, path)
+        return evaluate_complaints(name, [r.spans for r in reviews], extractor.stream(r.text for r in reviews))
+    examples = read_gold(path)
     return evaluate(name, examples, [result.triplets for result in extractor.extract(e.text for e in examples)])

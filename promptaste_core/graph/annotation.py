@@ -6,18 +6,28 @@ from collections.abc import Sequence
 from promptaste.schemas.graph import ANCHORS, Edge, Graph, Label
 from promptaste.schemas.triplets import POLARITIES, Example, Span
 from promptaste.text import syntax
+from promptaste.text.english import is_grammatical, is_negator
 from promptaste.text.words import Word, split_words, word_range
 
 
 def annotate_graphs(examples: Sequence[Example], pipeline: str, drops: Counter[str]) -> list[Graph]:
-    """With no `pipeline` to parse it, a span's last word is its head."""
+    """With no `pipeline` to parse it, an aspect's head is its last word, and an opinion's its first telling one."""
     sentences = [split_words(example.text) for example in examples]
-    depths = _parsed_depths(examples, sentences, pipeline) if pipeline else {}
+    parsed = _parsed_depths(examples, sentences, pipeline) if pipeline else {}
     return [
-        to_graph(example, words, depths.get(i, range(len(words), 0, -1)), drops)
+        to_graph(example, words, parsed.get(i) or _plain_depths(example, words), drops)
         for i, (example, words) in enumerate(zip(examples, sentences))
         if words
     ]
+
+
+def _plain_depths(example: Example, words: Sequence[Word]) -> list[int]:
+    """The last word of "rolled her eyes" is a poor head, and so is the first of "was not clean"."""
+    depths = list(range(len(words), 0, -1))
+    for finding in example.findings:
+        for i in word_range(words, finding.opinion):
+            depths[i] = 1 if is_grammatical(words[i].form) or is_negator(words[i].form) else 0
+    return depths
 
 
 def _parsed_depths(examples: Sequence[Example], sentences: Sequence[list[Word]], pipeline: str) -> dict[int, list[int]]:

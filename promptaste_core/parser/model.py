@@ -25,6 +25,10 @@ class Parser(nn.Module):
         self.complaint_bias = 0.0
         """Added to the logit of each view-on edge from a negative opinion, once training is over."""
         self.encoder = encoder
+        if not settings.encoder_dropout:
+            for layer in encoder.modules():
+                if isinstance(layer, nn.Dropout):
+                    layer.p = 0.0
         size = settings.projection or encoder.config.hidden_size
         self.projection = nn.Linear(encoder.config.hidden_size, size) if settings.projection else nn.Identity()
         self.norm = nn.LayerNorm(size)
