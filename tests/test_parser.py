@@ -10,13 +10,17 @@ from promptaste import progress
 from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime
 from promptaste.graph.annotation import annotate_graphs
 from promptaste.graph.inputs import token_batches
+from promptaste.labelling import by_network
 from promptaste.packaging.export import export_parser
 from promptaste.parser import checkpoint, training
+from promptaste.parser.aoi import rotate
 from promptaste.parser.loss import graph_loss
 from promptaste.parser.mean_field import mean_field
 from promptaste.parser.network import Network
 from promptaste.recipes import load_recipe
 from promptaste.schemas.graph import ANCHORS, Label
+from promptaste.schemas.triplets import Example
+from promptaste.text.words import split_words
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
 SENTENCES = [["Good", "lid", "."], ["The", "unpronounceable", "hinges", "are", "really", "quite", "icky", "."], ["Hm"]]
@@ -142,3 +146,45 @@ def test_the_complaint_bias_raises_only_pairs_and_is_saved(settings, tmp_path):
     del saved["complaint_bias"]  # As release 0.1.0 wrote it.
     (tmp_path / "parser.json").write_text(json.dumps(saved))
     np.testing.assert_allclose(Network.load(tmp_path, torch.device("cpu")).predict(SENTENCES[:1])[0], plain, atol=1e-6)
+
+
+def test_rotary_products_depend_on_the_distance_alone():
+    torch.manual_seed(0)
+    head, dependent = torch.randn(2, 1, 16).expand(2, 12, 16)
+    scores = (rotate(head) @ rotate(dependent).T)[ANCHORS:, ANCHORS:]
+    torch.testing.assert_close(scores[:-2, :-2], scores[2:, 2:], atol=1e-4, rtol=0)
+    assert scores[0].std() > 0.1
+    from_anchors = (rotate(head) @ rotate(dependent).T)[:ANCHORS]
+    assert from_anchors.std() < 1e-5
+
+
+def test_a_cut_rotary_parser_is_saved_and_exported(settings, tmp_path):
+    network = network_of(settings.model_copy(update={"rotary": True, "layers": 1}))
+    assert len(network.parser.encoder.encoder.layer) == 1
+    network.save(tmp_path)
+    export_parser(network, tmp_path / ONNX_FILE)
+    for copy in (Network.load(tmp_path, torch.device("cpu")), OnnxRuntime(tmp_path)):
+        for ours, theirs in zip(network.predict(SENTENCES), copy.predict(SENTENCES)):
+            np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_a_network_taught_by_itself_has_nothing_to_learn(settings, monkeypatch):
+    monkeypatch.setattr(by_network, "FAINTEST_EDGE", 1e-30)
+    network = network_of(settings)
+    (own,) = by_network.teach(network, [Example(text="Good lid.")])
+    other = own.model_copy(update={"edges": tuple(e.model_copy(update={"chance": e.chance / 2}) for e in own.edges)})
+    slopes = [
+        torch.autograd.grad(graph_loss(network, [graph], 0.1, 1), network.parser.distance.weight)[0].abs().max()
+        for graph in (own, other)
+    ]
+    assert slopes[0] < 1e-5 < 1e-2 < slopes[1]
+
+
+@pytest.mark.parametrize("encoder", ["sentence-transformers/all-MiniLM-L6-v2", "distilbert/distilroberta-base"])
+def test_neither_letter_case_nor_an_apostrophe_changes_what_the_network_reads(settings, encoder):
+    small = settings.model_copy(update={"encoder": encoder, "layers": 1})
+    vocabulary = Network.pretrained(small, torch.device("cpu"), seed=0).vocabulary
+    text = "The lid wasn't clean and I can't fault the Hinge."
+    spellings = text, text.upper(), text.lower(), text.replace("'", ""), text.replace("'", " '").upper()
+    tokens = vocabulary.inputs([[word.form for word in split_words(each)] for each in spellings]).tokens
+    assert (tokens == tokens[0]).all()
