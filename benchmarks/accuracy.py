@@ -1,83 +1,116 @@
-"""Builds a recipe for each domain and seed, and prints its scores on gold files. docs/accuracy.md has the commands."""
+"""Builds a recipe for each domain and seed, and prints its scores. docs/accuracy.md has the commands."""
 
 import argparse
+import os
+import tempfile
+from collections import defaultdict
 from pathlib import Path
 from statistics import mean, stdev
 
-from measuring import DATA, PROMPTASTE, measure
+from behaviours import check_behaviours
+from measuring import DATA
 
 import promptaste
-from promptaste.evaluation.gold import score_model
+from promptaste.evaluation.gold import gold_texts, score_model
 from promptaste.extraction.extractor import Extractor
 from promptaste.lm.devices import pick_device
 from promptaste.parser.network import Network
+from promptaste.recipes import load_recipe, vary
+from promptaste.reviews.reader import ReviewFile
+from promptaste.schemas.manifest import Artifact
+from promptaste.store.artifacts import folder_of, lineage
 
 V2 = {"restaurant": ["14res", "15res", "16res"], "laptop": ["14lap"]}
-DMASTE = {"electronics": "electronics", "home goods": "home"}
+OTHER_GOLD = {
+    "hotel": ["complaints/hotel.jsonl"],
+    "electronics": ["complaints/electronics.jsonl", "dmaste/electronics-dev.txt"],
+    "home goods": ["dmaste/home-dev.txt"],
+}
+REVIEWS = {
+    "restaurant": "restaurant-sentences.txt",
+    "laptop": "laptop-sentences.txt",
+    "hotel": "hotel-reviews.csv",
+    "electronics": "electronics-reviews.txt",
+    "home goods": "electronics-reviews.txt",
+}
 OPINION_FREE = Path(__file__).with_name("opinion_free.txt").read_text().splitlines()
 
 
 def gold_files(domain, split):
-    if domain in DMASTE:
-        return {domain: DATA / "dmaste" / f"{DMASTE[domain]}-dev.txt"}
+    if domain in OTHER_GOLD:
+        return {name: DATA / name for name in OTHER_GOLD[domain]}
     # The 16res dev file holds test sentences of the other sets.
-    return {
-        name: DATA / "aste-v2" / name / f"{split}_triplets.txt"
-        for name in V2[domain]
-        if (name, split) != ("16res", "dev")
-    }
+    names = [name for name in V2[domain] if (name, split) != ("16res", "dev")]
+    return {f"V2/{name}": DATA / "aste-v2" / name / f"{split}_triplets.txt" for name in names}
 
 
-def as_float(extractor):
-    return Extractor(Network.load(extractor.folder, pick_device("cpu")), extractor.folder, extractor.info)
+def unscored_reviews(domain, folder):
+    """The unlabelled reviews, without those that a gold file has."""
+
+    def opening(text):
+        return "".join(filter(str.isalnum, text.lower()))[:60]
+
+    scored = {opening(text) for names in OTHER_GOLD.values() for name in names for text in gold_texts(DATA / name)}
+    texts = (text for review in ReviewFile(DATA / "reviews" / REVIEWS[domain]) for text in review.texts.values())
+    path = folder / "reviews.txt"
+    path.write_text("".join(" ".join(text.split()) + "\n" for text in texts if opening(text) not in scored))
+    return path
+
+
+def general_network(version, extractor):
+    """In float, with the built model's thresholds."""
+    *_, key = (key for key, manifest in lineage(version.model).items() if manifest.plan.stage == "general-training")
+    network = Network.load(folder_of(Artifact(stage="general-training", key=key, digest="")), pick_device("cpu"))
+    return Extractor(network, extractor.folder, extractor.info)
+
+
+def figures(extractor, domain, split):
+    for name, path in gold_files(domain, split).items():
+        evaluation = score_model(extractor, path, name)
+        if evaluation.read_as_praise is None:
+            yield f"{name} F1", evaluation.headline.f1
+            yield f"{name} overlap", evaluation.scores["overlap"].f1
+        else:
+            yield f"{name} recall", evaluation.headline.recall
+            yield f"{name} precision", evaluation.headline.precision
+            yield f"{name} read as praise", evaluation.read_as_praise
+    if domain == "hotel":
+        yield "behaviours passed", check_behaviours(extractor).passed
+        yield "opinion-free sentences with a finding", sum(bool(r.findings) for r in extractor.extract(OPINION_FREE))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipe")
-    parser.add_argument("--domains", nargs="+", default=list(V2), choices=[*V2, *DMASTE])
-    parser.add_argument("--seeds", nargs="+", default=["0"])
+    parser.add_argument("--domains", nargs="+", default=list(REVIEWS), choices=list(REVIEWS))
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="of the general network; drafts are shared")
     parser.add_argument("--split", default="dev", choices=["dev", "test"])
-    parser.add_argument("--reviews", action="store_true", help="also learn from the unlabelled sentences")
-    parser.add_argument("--float", action="store_true", help="also score the float network that was exported")
+    parser.add_argument("--reviews", action="store_true", help="also learn from unlabelled reviews")
+    parser.add_argument("--general", action="store_true", help="also score the general network")
     options = parser.parse_args()
+    os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
+    from promptaste import flows
 
-    means, floats, recalls = [], [], {"POS": [], "NEG": []}
+    found = defaultdict(list)
     for seed in options.seeds:
-        scores = []
+        recipe = vary(load_recipe(options.recipe), general={"seed": seed})
         for domain in options.domains:
-            reviews = ["--reviews", DATA / "reviews" / f"{domain}-sentences.txt"] if options.reviews else []
-            run = measure(PROMPTASTE, "build", domain, "--recipe", options.recipe, "--seed", seed, *reviews)
-            extractor = promptaste.load(run.output.rpartition(" is in ")[2].strip())
-            alarms = sum(bool(result.triplets) for result in extractor.extract(OPINION_FREE))
-            print(
-                f"{domain}, seed {seed}: {run.seconds:.0f} s with {run.output.count('Cached')} stages cached, "
-                f"{run.megabytes} MB, threshold {extractor.threshold}, "
-                f"triplets in {alarms} of {len(OPINION_FREE)} opinion-free sentences"
-            )
-            for name, path in gold_files(domain, options.split).items():
-                found = score_model(extractor, path, name).scores
-                exact = found["triplet"]
-                scores.append(exact.f1)
-                if options.float:
-                    floats.append(score_model(as_float(extractor), path, name).scores["triplet"].f1)
-                for polarity, values in recalls.items():
-                    values.append(found[polarity].recall)
-                print(
-                    f"  {name}: F1 {exact.f1:.1f} (P {exact.precision:.1f}, R {exact.recall:.1f}), "
-                    f"overlap {found['overlap'].f1:.1f}, "
-                    f"recall POS {found['POS'].recall:.1f} NEG {found['NEG'].recall:.1f}",
-                    flush=True,
-                )
-        means.append(mean(scores))
-    spread = f" (standard deviation {stdev(means):.1f})" if len(means) > 1 else ""
-    positive, negative = mean(recalls["POS"]), mean(recalls["NEG"])
-    print(
-        f"Mean F1 {mean(means):.1f}{spread}. "
-        f"Recall POS {positive:.1f}, NEG {negative:.1f}, ratio {negative / positive:.2f}."
-    )
-    if floats:
-        print(f"Mean F1 of the float networks {mean(floats):.1f}.")
+            with tempfile.TemporaryDirectory() as scratch:
+                reviews = unscored_reviews(domain, Path(scratch)) if options.reviews else None
+                version = flows.build(domain, recipe, reviews, promote=True)
+            extractors = {"built": promptaste.load(domain + f"@{version.number}")}
+            if options.general:
+                extractors["general"] = general_network(version, extractors["built"])
+            for kind, extractor in extractors.items():
+                for name, value in figures(extractor, domain, options.split):
+                    found[kind, name].append(value)
+                    print(f"{domain}@{version.number}, seed {seed}, {kind}: {name} {value:.1f}", flush=True)
+    for kind, group in [(kind, group) for kind in ("built", "general") for group in ("V2", "dmaste")]:
+        rows = [v for (k, name), v in found.items() if k == kind and name.startswith(group) and name.endswith("F1")]
+        found[kind, f"mean of {len(rows)} {group} files"] = list(map(mean, zip(*rows)))
+    for (kind, name), values in found.items():
+        if values:
+            print(f"{kind}: {name} {mean(values):.1f}" + (f" ± {stdev(values):.1f}" if len(values) > 1 else ""))
 
 
 if __name__ == "__main__":
