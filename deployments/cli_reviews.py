@@ -74,7 +74,9 @@ def report(
     out: Annotated[Path, Option(help="The page to write.")] = Path("report.html"),
     text_columns: TextColumns = None,
     date_column: Annotated[str | None, Option(help="Show trends by this column. One named date is found.")] = None,
-    date_order: Annotated[Literal["day-first", "month-first"] | None, Option(help="How to read 01/02/2024.")] = None,
+    date_order: Annotated[
+        Literal["day-first", "month-first", "year-first"] | None, Option(help="How to read 01/02/2024.")
+    ] = None,
     rating_column: Annotated[
         str | None, Option(help="Rank problems by this column. One named rating is found.")
     ] = None,

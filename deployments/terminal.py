@@ -90,4 +90,4 @@ def show_account(account: "Account") -> None:
     found = f"{account.triplets:,} triplets and {account.remarks:,} remarks"
     err.print(f"{account} {found}. {account.computed:,} texts were new to the model.")
     if account.not_english:
-        err.print(f"{account.not_english:,} rows seem not to be in English, and are flagged.")
+        err.print(f"{account.not_english:,} rows seem not to be in English, and have no findings.")

@@ -92,6 +92,16 @@ def test_a_workbooks_escaped_line_breaks():
     )
 
 
+def test_quotes_show_garbled_apostrophes_mended(model, tmp_path):
+    cli("report", model, EXPORTS / "mojibake-and-entities.csv", "--out", tmp_path / "report.html")
+    assert "The room wasn\u2019t clean." in (tmp_path / "report-tables" / "findings.csv").read_text("utf-8-sig")
+
+
+def test_a_date_order_that_does_not_fit_stops_the_report(model, tmp_path):
+    options = ["--date-order", "month-first", "--out", tmp_path / "report.html"]
+    assert "25/03/2026" in cli("report", model, EXPORTS / "date-dm.csv", *options, ok=False).stderr
+
+
 def test_extract_says_which_columns_it_read(model):
     done = cli("extract", model, EXPORTS / "booking-reply-chosen.csv")
     assert "from 'Positive review', 'Negative review'. Other prose, not read: 'Property reply'." in done.stderr

@@ -37,8 +37,9 @@ class Columns:
         self.by = list(dict.fromkeys(resolve(name, file.columns, file.path) for name in options.by))
         self.faults: list[str] = []
         self.days: dict[str, date]
+        asked = options.date_column or (file.date_column if options.date_order else None)
         self.date, self.days = self._read(
-            options.date_column, file.date_column, partial(read_dates, order=options.date_order), "There is no trend."
+            asked, file.date_column, partial(read_dates, order=options.date_order), "There is no trend."
         )
         self.rating, self.ratings = self._read(
             options.rating_column, file.rating_column, read_ratings, "No rating is used."

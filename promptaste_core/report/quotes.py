@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Sequence
 
 from promptaste.schemas.marking import Run, marked_runs
-from promptaste.text.words import Word
+from promptaste.text.words import GARBLED_APOSTROPHE, Word
 
 CLAUSE_REACH = 7
 QUOTE_REACH = 22
@@ -16,7 +16,8 @@ _CLAUSE_ENDS = frozenset(", . ; : ! ? ( ) - but and so although though while bec
 _MARKUP = re.compile(
     r"(?P<block></?(?:br|p|div|li|ul|ol|tr|td|h[1-6])(?:\s[^<>]{0,200})?/?>|\r\n?)"
     r"|(?P<inline></?(?:a|b|i|u|em|strong|span|font)(?:\s[\w-]+=[^<>]{0,200})?>|\x1b\[[\d;]*m)"
-    r"|&(?:amp;)?(?P<entity>#?\w{1,8};)",
+    r"|&(?:amp;)?(?P<entity>#?\w{1,8};)"
+    rf"|(?P<apostrophe>{GARBLED_APOSTROPHE})",
     re.IGNORECASE,
 )
 
@@ -64,6 +65,8 @@ def readable(text: str, offsets: Sequence[int] = ()) -> tuple[str, list[int]]:
 def _resolved(markup: re.Match[str]) -> str:
     if markup["entity"]:
         return html.unescape(f"&{markup['entity']}")
+    if markup["apostrophe"]:
+        return "\u2019"
     return "\n" if markup["block"] else ""
 
 

@@ -43,10 +43,6 @@ def read_table(path: Path, wanted: Sequence[str]) -> Table:
     return reader(content, wanted)
 
 
-def read_delimited(path: Path, wanted: Sequence[str]) -> Table:
-    return read_separated(Content(path), wanted)
-
-
 def _seekable(content: Content) -> io.BytesIO | Path:
     if not content.packed:
         return content.path

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import IO, Any
 
 from promptaste.reviews.grid import SAMPLE, Table
@@ -52,7 +51,7 @@ def _line_value(line: str) -> Any:
 
 def _is_lines(content: Content) -> bool:
     with content.text() as file:
-        head = [line for line in islice(iter(lambda: file.readline(BLOCK), ""), 20) if line.strip()]
+        head = [line for line in file.read(BLOCK).split("\n", 20)[:20] if line.strip()]
     if not head or head[0].lstrip().startswith("["):
         return not head
     values = [_line_value(line) for line in head]

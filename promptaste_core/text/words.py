@@ -13,13 +13,13 @@ OVERLAP = 20
 LONGEST_WORD = 40
 
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u00ad])"
-_GARBLED_APOSTROPHE = (
+GARBLED_APOSTROPHE = (
     r"(?:\u00e2\u20ac\u2122|\u00e2\x80\x99|\u00c3\u00a2\u00e2\u201a\u00ac\u00e2\u201e\u00a2|\u201a\u00c4\u00f4"
     r"|(?-i:(?<=[a-zI])\u00d5(?=[a-z])))"
 )
 """A curly one whose bytes were read as Windows-1252 (also twice), Latin-1 or Mac Roman, or written as Mac Roman."""
 _APOSTROPHE = (
-    rf"(?:\\?'{{1,2}}|[\u2019\u2018`\u00b4\x92]|\ufffd{{1,3}}|{_GARBLED_APOSTROPHE}"
+    rf"(?:\\?'{{1,2}}|[\u2019\u2018`\u00b4\x92]|\ufffd{{1,3}}|{GARBLED_APOSTROPHE}"
     r"|&(?:amp;)?(?:\#0?39|\#x27|\#8217|\#x2019|apos|rsquo);)"
 )
 _AFTER_STEM = "|".join(rf"(?<=\b{stem}n)" for stem in sorted(word_list("negated_stems")))
@@ -31,7 +31,7 @@ _TOKEN = re.compile(
     |(?P<newline>[\n\r\u2028\u2029\u2022])
     |(?P<markup></?(?:a|b|i|u|em|strong|span|font|img|script|style)\b[^<>]{{0,200}}>|&(?:nbsp|quot|lt|gt);|\x1b\[[\d;]*m)
     |(?P<clitic>{_NEGATION}|(?<=[\w ]){_APOSTROPHE}(?:s|re|ve|ll|d|m)\b)
-    |(?P<word>\d+(?:[.,:]\d+)+|(?:(?!{_NEGATION}|{_GARBLED_APOSTROPHE}){_LETTER})+(?:-{_LETTER}+)*)
+    |(?P<word>\d+(?:[.,:]\d+)+|(?:(?!{_NEGATION}|{GARBLED_APOSTROPHE}){_LETTER})+(?:-{_LETTER}+)*)
     |(?P<ampersand>&amp;)
     |(?P<mark>(?P<first>[!-/:-@\[-`{{-~\u2013\u2014\u2018\u2019\u201c\u201d\u2026\u3002\u00a3\u20ac])(?P=first)*)
     """,
