@@ -19,7 +19,7 @@ class General(NamedTuple):
 def learn_general(recipe: Recipe) -> General:
     settings = recipe.general
     written = general.corpus_reading(settings.written)
-    drills = general.general_filling(written, general_kernels(settings.kernels), settings.variants, settings.seed)
+    drills = general.general_filling(written, general_kernels(settings.kernels), settings.seed)
     graphs = graphs_of([written, drills], recipe)
     return General(general.general_training(graphs, recipe.parser, settings.training, settings.seed), written)
 

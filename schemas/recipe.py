@@ -163,7 +163,6 @@ class GeneralSettings(Record):
     written: Share
     """How much of the written corpus it learns. With 0 there is none, and a domain's network starts afresh."""
     kernels: NonNegativeInt
-    variants: NonNegativeInt
     seed: NonNegativeInt
     replay: NonNegativeInt
     """Written sentences that a domain's training sees again, so that it does not forget."""

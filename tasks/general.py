@@ -1,11 +1,9 @@
 """The stages that no domain affects, which a store therefore runs once."""
 
 import random
-from itertools import chain, islice
 
 from promptaste.grammar.filling import KernelFiller, fill_sentences
 from promptaste.grammar.lexicon import general_lexicon
-from promptaste.grammar.substitution import substitute
 from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.recipe import KernelSettings, ParserSettings, TrainingSettings
 from promptaste.schemas.triplets import Example
@@ -25,12 +23,10 @@ def corpus_reading(out: Output, share: float) -> None:
 
 
 @stage(version=2, reads=[CORPUS])
-def general_filling(out: Output, written: Artifact, kernels: KernelSettings, variants: int, seed: int) -> None:
+def general_filling(out: Output, written: Artifact, kernels: KernelSettings, seed: int) -> None:
     """Kernels teach syntax, and the corpus teaches meaning."""
-    examples = list(rows(Example, written))
-    filler = KernelFiller(kernels, general_lexicon(examples, written_domains()), ANY_DOMAIN, seed)
-    varied = islice(substitute(filler, examples, out.drops), variants)
-    out.write(Example, chain(fill_sentences(filler, kernels, out.drops), varied))
+    filler = KernelFiller(kernels, general_lexicon(rows(Example, written), written_domains()), ANY_DOMAIN, seed)
+    out.write(Example, fill_sentences(filler, kernels, out.drops))
 
 
 @stage(version=training.version, on_gpu=True)
