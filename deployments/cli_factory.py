@@ -74,21 +74,28 @@ def build(
 @app.command()
 def generate(
     domain: Domain,
-    out: Annotated[Path, Option(help="A .parquet, .jsonl or ASTE-V2 .txt file.")],
+    out: Annotated[Path, Option(help="A folder to publish, or a .parquet, .jsonl or ASTE-V2 .txt file.")],
     recipe: RecipeName = "default",
     reviews: Reviews = None,
     text_columns: TextColumns = None,
     seed: Seed = 0,
+    include_reviews: Annotated[
+        bool, Option("--include-reviews", help="Put sentences of --reviews into the folder too.")
+    ] = False,
 ) -> None:
     """Generate a domain's data set, with its card."""
     from promptaste.deployments import terminal
+    from promptaste.formats.hub_folder import CARD_FILE, is_folder
 
     with quiet_flow(recipe, domain):
         from promptaste import flows
 
-        data = flows.generate(domain, out, recipe, reviews, text_columns or [], seed)
+        data = flows.generate(domain, out, recipe, reviews, text_columns or [], seed, include_reviews)
     terminal.show_data(data)
-    terminal.out.print(f"\nThe data set is in {out}, and its card in {out.with_suffix('.card.md')}")
+    card = out / CARD_FILE if is_folder(out) else out.with_suffix(".card.md")
+    terminal.out.print(f"\nThe data set is in {out}, and its card in {card}")
+    if reviews and is_folder(out) and not include_reviews:
+        terminal.out.print("Your reviews are left out of it. To publish their sentences too, add --include-reviews.")
 
 
 @app.command()

@@ -8,8 +8,9 @@ from promptaste.evaluation.gold import gold_texts, locate_gold, read_gold, score
 from promptaste.extraction.folder import check_destination, copy_model, open_model
 from promptaste.files import check_output, write_text
 from promptaste.flows.factory_flow import factory_flow
-from promptaste.flows.pipeline import Data, Reviews, check_models, generate_data, merge_data, train_model
-from promptaste.formats import data_set
+from promptaste.flows.pipeline import Data, Reviews, check_models, data_set_of, generate_data, train_model
+from promptaste.formats import data_set, hub_folder
+from promptaste.formats.hub_card import Making
 from promptaste.grammar.lexicon import aspect_texts
 from promptaste.recipes import load_recipe
 from promptaste.reviews.reader import ReviewFile
@@ -20,7 +21,7 @@ from promptaste.schemas.model import Decision, Version
 from promptaste.schemas.recipe import Recipe
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Example
-from promptaste.store.artifacts import folder_of, rows
+from promptaste.store.artifacts import drops_of, folder_of, lineage, rows
 from promptaste.store.home import domain_name
 from promptaste.store.pruning import lease
 from promptaste.store.versions import DATA_CARD_FILE, Versions
@@ -38,16 +39,39 @@ def generate(
     reviews: Path | None = None,
     text_columns: Sequence[str] = (),
     seed: int = 0,
+    include_reviews: bool = False,
 ) -> Artifact:
-    """Write a domain's data set to `out` (.parquet, .jsonl or ASTE-V2 .txt), and its card beside it."""
-    check_output(out, data_set.SUFFIXES, [reviews] if reviews else [])
-    data_set.check_card(out.with_suffix(".card.md"))
+    """Write a domain's data set to a folder to publish, or to a .parquet, .jsonl or ASTE-V2 .txt file and its card.
+
+    A folder has rows from `reviews` only with `include_reviews`.
+    """
+    name, settings, own = domain_name(domain), load_recipe(recipe), _reviews(reviews, text_columns)
+    if include_reviews and not own:
+        raise PromptasteError("There are no reviews to include. Name their file with --reviews.")
+    as_folder = hub_folder.is_folder(out)
+    if as_folder:
+        hub_folder.check_hub_folder(out)
+    else:
+        check_output(out, data_set.SUFFIXES, [reviews] if reviews else [])
+        data_set.check_card(out.with_suffix(".card.md"))
+    if as_folder and not include_reviews:
+        own = None  # Reviews shape no generated row, so they need not be read, let alone sent to a labeller.
     with lease():
-        data = generate_data(domain_name(domain), load_recipe(recipe), seed, _reviews(reviews, text_columns))
-        story.show_data(data.domain, data.examples)
-        data_set.export_data_set(out, rows(Example, data.examples))
-        write_text(out.with_suffix(".card.md"), (folder_of(data.examples) / DATA_CARD_FILE).read_text(encoding="utf-8"))
-    return data.examples
+        examples = data_set_of([generate_data(name, settings, seed, own)], settings, seed)
+        story.show_data(name, examples)
+        if as_folder:
+            making = Making(name, settings.name, seed, settings.data_set.select, _sources(examples), drops_of(examples))
+            hub_folder.write_hub_folder(out, list(rows(Example, examples)), making)
+        else:
+            data_set.export_data_set(out, rows(Example, examples))
+            write_text(out.with_suffix(".card.md"), (folder_of(examples) / DATA_CARD_FILE).read_text(encoding="utf-8"))
+    return examples
+
+
+def _sources(examples: Artifact) -> dict[str, str]:
+    """The models and the corpus, without the package's lists and the user's file."""
+    plans = (manifest.plan for manifest in lineage(examples).values() if manifest.plan.stage != "review-sampling")
+    return {name: revision for plan in plans for name, revision in plan.revisions.items() if not name.endswith(".toml")}
 
 
 @factory_flow("build {domain}")
@@ -74,7 +98,7 @@ def build(
     name = " + ".join(domains)
     with lease():
         data = [generate_data(each, settings, seed, own) for each in domains]
-        examples = merge_data(name, data) if merge else data[0].examples
+        examples = data_set_of(data, settings, seed)
         story.show_data(name, examples)
         model = train_model(data, settings, seed, labels)
         scores = [learning.read_evaluation(learning.evaluation(model, locate_gold(g), str(g))) for g in gold]
@@ -88,7 +112,7 @@ def build(
         story.show_version(name, version)
         if out:
             copy_model(versions.folder(version.number), out)
-            open_model(out).extract([next(rows(Example, examples)).text])
+            open_model(out).extract([next(rows(Example, data[0].examples)).text])
     return version
 
 

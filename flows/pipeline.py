@@ -11,7 +11,7 @@ from promptaste.flows.general import General, graphs_of, learn_general
 from promptaste.grammar.sets import with_sets
 from promptaste.recipes import load_recipe, vary
 from promptaste.schemas.manifest import Artifact, LexiconInputs
-from promptaste.schemas.recipe import DraftSettings, KernelSettings, Recipe, StudentSettings
+from promptaste.schemas.recipe import DataSetSettings, DraftSettings, KernelSettings, Recipe, StudentSettings
 from promptaste.tasks import generation, learning
 from promptaste.tasks.revisions import revisions_of
 from promptaste.tasks.stage import subject
@@ -25,6 +25,7 @@ class Reviews(NamedTuple):
 class Data(NamedTuple):
     domain: str
     examples: Artifact
+    """What training reads, drills included."""
     lexicon: LexiconInputs
     drafts: list[Artifact]
     """Generated free text with its labels, from the local writer and from an endpoint."""
@@ -48,8 +49,7 @@ def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | Non
     drafts = _drafts(domain, aspects, recipe.drafting, seed)
 
     general = learn_general(recipe) if recipe.general.written else None
-    # The paper's recipes have no general network, and borrow the default's only for what they are asked to add.
-    labeller = cache(lambda: (general or learn_general(load_recipe("default"))).network)
+    labeller = cache(lambda: _labeller(general))
     drafts = [generation.labelling(labeller(), text) for text in drafts] + written
     own = own or [generation.labelling(labeller(), text) for text in sampled]
     if recipe.verify:
@@ -65,8 +65,23 @@ def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | Non
     return Data(domain, examples, lexicon, drafts, reviews, own, general)
 
 
-def merge_data(name: str, data: Sequence[Data]) -> Artifact:
-    return generation.assembly(name, [], [part.examples for part in data])
+def data_set_of(data: Sequence[Data], recipe: Recipe, seed: int) -> Artifact:
+    """What a build stores, shows and exports."""
+    parts = [_selected(part, recipe.data_set, seed) for part in data]
+    return generation.assembly(" + ".join(part.domain for part in data), [], parts) if len(parts) > 1 else parts[0]
+
+
+def _selected(data: Data, settings: DataSetSettings, seed: int) -> Artifact:
+    if not settings.select:
+        return data.examples
+    subject.set(data.domain)
+    network = _labeller(data.general)
+    return generation.selection(data.domain, data.examples, data.lexicon.aspects, network, settings.rows, seed)
+
+
+def _labeller(general: General | None) -> Artifact:
+    """The paper's recipes have no general network, and borrow the default's only for what they are asked to add."""
+    return (general or learn_general(load_recipe("default"))).network
 
 
 def train_model(data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequence[Path] = ()) -> Artifact:

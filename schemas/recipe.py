@@ -114,6 +114,13 @@ class SubstitutionSettings(Record):
     """How many are made of each labelled sentence of free text."""
 
 
+class DataSetSettings(Record):
+    select: bool = False
+    """Whether the data set is a selection of fluent rows with checked labels, or every row that was assembled."""
+    rows: NonNegativeInt = 0
+    """Plain kernels bring a selection up to this size."""
+
+
 class ParserSettings(Record):
     encoder: HubModel
     layers: NonNegativeInt = 0
@@ -208,6 +215,7 @@ class Recipe(Record):
     labelling: LabellingSettings
     labeller: LabellerSettings | None = None
     substitution: SubstitutionSettings
+    data_set: DataSetSettings = DataSetSettings()
     parser: ParserSettings
     training: TrainingSettings
     fine_tuning: TrainingSettings

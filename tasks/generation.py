@@ -20,11 +20,13 @@ from promptaste.schemas.recipe import (
     PromptingSettings,
 )
 from promptaste.schemas.triplets import Example
-from promptaste.store.artifacts import Output, lineage, rows
+from promptaste.selection.plain import PLAIN_GRAMMAR
+from promptaste.store.artifacts import Output, drops_of, rows
 from promptaste.store.versions import DATA_CARD_FILE
 from promptaste.tasks import models
 from promptaste.tasks.stage import stage
 from promptaste.text.sentences import distinct, sentences_of
+from promptaste.writing.written import CORPUS
 
 
 @stage(version=1, on_gpu=True)
@@ -136,9 +138,26 @@ def _with_verdicts(examples: Iterable[Example], aspects: list[Artifact]) -> Iter
 
 @stage(version=3)
 def assembly(out: Output, domain: str, aspects: list[Artifact], parts: list[Artifact]) -> None:
+    _write_with_card(
+        out, "assembly", domain, _with_verdicts(distinct(rows(Example, *parts), out.drops), aspects), parts
+    )
+
+
+@stage(version=1, on_gpu=True, reads=[CORPUS, PLAIN_GRAMMAR])
+def selection(
+    out: Output, domain: str, assembled: Artifact, aspects: Artifact, network: Artifact, size: int, seed: int
+) -> None:
+    from promptaste.selection.selecting import Selector, usage_of
+
+    reader, examples = models.network(network), list(rows(Example, assembled))
+    usage = usage_of(examples, reader.vocabulary)
+    kept = Selector(reader, usage, out.drops).select(examples, domain, list(rows(Aspect, aspects)), size, seed)
+    _write_with_card(out, "selection", domain, kept, [assembled])
+
+
+def _write_with_card(out: Output, name: str, domain: str, examples: Iterable[Example], parts: list[Artifact]) -> None:
     statistics = Statistics()
-    out.write(Example, statistics.counting(_with_verdicts(distinct(rows(Example, *parts), out.drops), aspects)))
-    drops = Counter({("assembly", reason): count for reason, count in out.drops.items()})
-    for manifest in lineage(*parts).values():
-        drops.update({(manifest.plan.stage, reason): count for reason, count in manifest.drops.items()})
+    out.write(Example, statistics.counting(examples))
+    drops = Counter({(name, reason): count for reason, count in out.drops.items()})
+    drops.update(drops_of(*parts))
     (out.folder / DATA_CARD_FILE).write_text(statistics.card(domain, drops), encoding="utf-8")

@@ -66,7 +66,12 @@ def test_a_build_shows_its_data_its_scores_and_its_model(built):
     assert "No human labels were used" in (built / "model" / "README.md").read_text()
     assert {path.suffix for path in (built / "model").iterdir()} == {".json", ".safetensors", ".onnx", ".md"}
     card = (built / "home" / "domains" / "hotel" / "1" / "data-card.md").read_text()
-    assert all(f"| {stage} |" in card for stage in ("prefix-filling", "kernel-filling", "opinion-free", "drafting"))
+    (assembled,) = built.glob("home/artifacts/assembly/*/rows.parquet")
+    stages = {example.stage for example in read_rows(assembled, Example)}
+    assert stages >= {"prefix-filling", "kernel-filling", "opinion-free", "drafting"}
+    stored = [example.stage for example in read_rows(built / "home/domains/hotel/1/data.parquet", Example)]
+    assert "plain-kernels" in stored and "opinion-free" not in stored
+    assert "| selection | drill |" in card
     (variants,) = built.glob("home/artifacts/substitution/*/rows.parquet")
     assert {example.stage for example in read_rows(variants, Example)} == {"substitution"}
     (history,) = built.glob("home/artifacts/general-training/*/history.json")

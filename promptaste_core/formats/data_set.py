@@ -59,6 +59,15 @@ class Statistics:
 
     def card(self, domain: str, drops: Mapping[tuple[str, str], int]) -> str:
         """Markdown. `drops` counts what was dropped, by stage and reason."""
+        head = f"{CARD_TITLE}\n\n" + table(["Domain", "Labels"], [(domain, "model-labelled or made by construction")])
+        if self.users_sentences:
+            head += (
+                f"\n\nThe data set holds {self.users_sentences:,} sentences of your own reviews, so keep it as private "
+                "as they are. This card takes no sample, aspect or opinion from them."
+            )
+        return f"{head}\n\n{self.sections(drops)}\n"
+
+    def sections(self, drops: Mapping[tuple[str, str], int]) -> str:
         opinions = sum(self.opinions.values(), Counter[str]())
         counts = {
             "Sentences": self.stages.total(),
@@ -83,13 +92,7 @@ class Statistics:
             "Drops": table(["Stage", "Reason", "Count"], [(*cause, count) for cause, count in drops.items()]),
             "Kernel mix": _shares("Kernel", self.kernels),
         }
-        head = f"{CARD_TITLE}\n\n" + table(["Domain", "Labels"], [(domain, "model-labelled or made by construction")])
-        if self.users_sentences:
-            head += (
-                f"\n\nThe data set holds {self.users_sentences:,} sentences of your own reviews, so keep it as private "
-                "as they are. This card takes no sample, aspect or opinion from them."
-            )
-        return "\n\n".join([head, *(f"## {title}\n\n{body}" for title, body in sections.items())]) + "\n"
+        return "\n\n".join(f"## {title}\n\n{body}" for title, body in sections.items())
 
 
 def _shares(name: str, counts: Counter[str]) -> str:

@@ -134,3 +134,11 @@ def lineage(*artifacts: Artifact) -> dict[str, Manifest]:
     for artifact in artifacts:
         visit(artifact)
     return manifests
+
+
+def drops_of(*artifacts: Artifact) -> Counter[tuple[str, str]]:
+    """What was dropped on the way to the artifacts, by stage and reason."""
+    drops: Counter[tuple[str, str]] = Counter()
+    for manifest in lineage(*artifacts).values():
+        drops.update({(manifest.plan.stage, reason): count for reason, count in manifest.drops.items()})
+    return drops

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from promptaste.schemas.triplets import Span
-from promptaste.text.english import is_grammatical, word_list
+from promptaste.text.english import is_grammatical, singular, word_list
 
 WINDOW = 60
 """The most words that the parser reads at once."""
@@ -73,6 +73,16 @@ def split_words(text: str) -> list[Word]:
         words.append(Word(form[:LONGEST_WORD], start, match.end(), gap or (newline and not form.islower())))
         gap = newline = False
     return words
+
+
+def lower_words(text: str) -> list[str]:
+    return [word.form.lower() for word in split_words(text)]
+
+
+def content_words(text: str) -> list[str]:
+    """In the singular, and without punctuation, pronouns and function words."""
+    words = (word for word in lower_words(text) if word[0].isalnum() and word != "n't")
+    return [singular(word) for word in words if not is_grammatical(word)]
 
 
 def _glued_to_next(form: str) -> str | None:
