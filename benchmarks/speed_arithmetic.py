@@ -82,7 +82,7 @@ def main(domain):
     graphs = annotate_graphs(list(filler.distinct("{sentence}", "", 2000, drops)), recipe.pipeline, drops)
     network = Network.pretrained(recipe.parser, CPU, 0)
     parts = hold_out(graphs, recipe.training.held_out)
-    learned, checked = (sum(network.vocabulary.length(graph.words) for graph in part) for part in parts)
+    learned, checked = (len(network.vocabulary.encode([graph.words for graph in part]).tokens) for part in parts)
     weights = sum(layer.weight.numel() for layer in linear_layers(network.parser))
     with tempfile.TemporaryDirectory() as scratch:
         started = time.perf_counter()

@@ -14,7 +14,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 import promptaste
-from promptaste.deployments.options import Input, Model, Seed, TextColumns, Threshold
+from promptaste.deployments.options import Device, Input, Model, Seed, TextColumns, Threshold
 from promptaste.schemas.errors import PromptasteError
 
 app = Typer()
@@ -46,7 +46,7 @@ def extract(
     stdin_format: Annotated[
         Literal["txt", "csv", "tsv", "json", "jsonl"], Option(help="What standard input holds.")
     ] = "txt",
-    device: Annotated[str, Option(help="cpu, or cuda for the float model on a GPU.")] = "cpu",
+    device: Device = "cpu",
 ) -> None:
     """Extract the triplets of every review in a file."""
     from promptaste.deployments.terminal import err, printable, progress_bars, show_account
@@ -85,6 +85,7 @@ def report(
     themes: Annotated[Path | None, Option(help="A TOML file of your own themes, with example phrases.")] = None,
     title: str | None = None,
     threshold: Threshold = None,
+    device: Device = "cpu",
 ) -> None:
     """Write a page of what to fix first, with the reviews behind each figure, and its tables as CSV."""
     from promptaste.deployments import terminal
@@ -93,7 +94,9 @@ def report(
 
     options = ReportOptions(date_column, date_order, by or (), topic_map, title, rating_column, themes)
     with terminal.progress_bars():
-        analysis = write_report(promptaste.load(model, threshold), ReviewFile(source, text_columns or ()), out, options)
+        analysis = write_report(
+            promptaste.load(model, threshold, device), ReviewFile(source, text_columns or ()), out, options
+        )
     terminal.show_account(analysis.account)
     for line in (analysis.columns, *analysis.notices):
         terminal.err.print(terminal.printable(str(line)))
@@ -131,8 +134,9 @@ def serve(
     host: Annotated[str, Option(help="Any address but loopback needs a token in PROMPTASTE_TOKEN.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535)] = 8000,
     threshold: Threshold = None,
+    device: Device = "cpu",
 ) -> None:
     """Serve a model over HTTP."""
     from promptaste.deployments import http
 
-    http.serve(promptaste.load(model, threshold), host, port, os.environ.get("PROMPTASTE_TOKEN") or None)
+    http.serve(promptaste.load(model, threshold, device), host, port, os.environ.get("PROMPTASTE_TOKEN") or None)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import promptaste
 from promptaste.files import check_output
 from promptaste.flows.factory_flow import factory_flow
 from promptaste.report.page import ReportOptions, write_report
@@ -12,18 +11,23 @@ from promptaste.reviews.reader import ReviewFile
 from promptaste.reviews.run import Account
 from promptaste.reviews.writer import SUFFIXES, write_results
 from promptaste.store.pruning import lease
-from promptaste.tasks.extraction import remember_shards
+from promptaste.tasks.extraction import load_for_shards, remember_shards
 
 
 @factory_flow("extract {model}")
 def extract(
-    model: str | Path, file: Path, out: Path, text_columns: Sequence[str] = (), threshold: float | None = None
+    model: str | Path,
+    file: Path,
+    out: Path,
+    text_columns: Sequence[str] = (),
+    threshold: float | None = None,
+    device: str = "cpu",
 ) -> Account:
     """As `promptaste extract`."""
     with lease():
-        extractor, reviews = promptaste.load(model, threshold), ReviewFile(file, text_columns)
+        extractor, reviews = load_for_shards(model, threshold, device), ReviewFile(file, text_columns)
         check_output(out, SUFFIXES, [file])
-        computed = remember_shards(extractor, reviews)
+        computed = remember_shards(extractor, reviews, device)
         return replace(write_results(extractor, reviews, out), computed=computed)
 
 
@@ -35,9 +39,10 @@ def report(
     text_columns: Sequence[str] = (),
     threshold: float | None = None,
     options: ReportOptions | None = None,
+    device: str = "cpu",
 ) -> Account:
     """As `promptaste report`."""
     with lease():
-        extractor, reviews = promptaste.load(model, threshold), ReviewFile(file, text_columns)
-        computed = remember_shards(extractor, reviews)
+        extractor, reviews = load_for_shards(model, threshold, device), ReviewFile(file, text_columns)
+        computed = remember_shards(extractor, reviews, device)
         return replace(write_report(extractor, reviews, out, options or ReportOptions()).account, computed=computed)

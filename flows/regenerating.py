@@ -36,8 +36,9 @@ def regenerate(domain: DomainConfig, pool: PoolConfig, seed: int | None = None) 
         )
         wanted = domain.report
         if wanted and (file := wanted.file or domain.reviews) and (wanted.model or Versions(domain.name).current()):
-            options = ReportOptions(**wanted.model_dump(exclude={"out", "file", "model"}))
-            report.fn(wanted.model or domain.name, file, wanted.out, domain.text_columns, options=options)
+            options = ReportOptions(**wanted.model_dump(exclude={"out", "file", "model", "device"}))
+            model = wanted.model or domain.name
+            report.fn(model, file, wanted.out, domain.text_columns, options=options, device=wanted.device)
     finally:
         dispatcher.reset(token)
     if version.decision.promoted:

@@ -14,6 +14,8 @@ class ReportConfig(Record):
     """The domain's reviews, unless given."""
     model: str | None = None
     """A version such as `hotel@3`, or a folder. The domain's current version, unless given."""
+    device: Literal["cpu", "cuda"] = "cpu"
+    """What reads the reviews, on the workers of the cuda pool."""
     date_column: str | None = None
     date_order: Literal["day-first", "month-first"] | None = None
     by: tuple[str, ...] = ()

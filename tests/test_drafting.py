@@ -65,6 +65,17 @@ def test_cold_drafts_equal_the_library_s_greedy_generation(random_lm, name, monk
         assert lm.tokenizer.decode(greedy[0]).startswith(f"{prompt} {draft}")
 
 
+def test_a_batch_that_does_not_fit_is_halved_and_its_halves_differ(tiny):
+    def hold_two(_module, inputs):
+        if len(inputs[0]) > 2:
+            raise torch.OutOfMemoryError
+
+    with tiny.model.register_forward_pre_hook(hold_two):
+        drafts = tiny.continuations([2], [" The", " We"] * 2, 4, 1.0, 0)
+    assert [draft.split()[0] for draft in drafts] == ["The", "We"] * 2
+    assert len(set(drafts)) == 4
+
+
 def test_a_model_whose_state_cannot_be_shared_is_refused(random_lm):
     with pytest.raises(PromptasteError, match="cannot draft: it keeps no cache"):
         random_lm("openai-gpt").continuations([2], [" The"], 2, 1.0, 0)

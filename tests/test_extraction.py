@@ -14,7 +14,7 @@ from labelled import labels
 
 import promptaste
 from promptaste.schemas.errors import PromptasteError
-from promptaste.text.words import WINDOW, split_sentences, split_words, windows
+from promptaste.text.words import split_sentences
 
 PIECES = [
     "The room was great",
@@ -70,13 +70,6 @@ def test_awkward_reviews_keep_their_offsets(extractor, shared_data):
 )
 def test_sentences(text, expected):
     assert [" ".join(word.form for word in sentence) for sentence in split_sentences(text)] == expected
-
-
-@given(st.integers(1, 300))
-def test_every_word_belongs_to_one_window(length):
-    words = split_words("w " * length)
-    assert [word for window, owned in windows(words) for i, word in enumerate(window) if i in owned] == words
-    assert all(len(window) <= WINDOW for window, _ in windows(words))
 
 
 def test_the_end_of_a_long_unpunctuated_run_is_read(extractor):

@@ -53,10 +53,12 @@ def test_work_stops_when_its_client_leaves(extractor, per_text):
     left, read = threading.Event(), []
 
     class Counting:
-        def predict(self, sentences):
+        characters_at_once = 60_000
+
+        def start(self, sentences):
             left.set()
             read.extend(sentences)
-            return extractor.runtime.predict(sentences)
+            return extractor.runtime.start(sentences)
 
     counted = copy.copy(extractor)
     counted.runtime = Counting()

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from labelled import filler
+from torch.nn.functional import logsigmoid
 
 from promptaste import progress
 from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime
@@ -14,11 +15,11 @@ from promptaste.labelling import by_network
 from promptaste.packaging.export import export_parser
 from promptaste.parser import checkpoint, training
 from promptaste.parser.aoi import rotate
-from promptaste.parser.loss import graph_loss
+from promptaste.parser.loss import GraphLoss
 from promptaste.parser.mean_field import mean_field
 from promptaste.parser.network import Network
 from promptaste.recipes import load_recipe
-from promptaste.schemas.graph import ANCHORS, Label
+from promptaste.schemas.graph import ANCHORS, NEGATIVE, Label
 from promptaste.schemas.triplets import Example
 from promptaste.text.words import split_words
 
@@ -100,7 +101,58 @@ def test_unsure_words_leave_the_loss(settings, graphs):
     network.parser.eval()
     blank = graphs[0].model_copy(update={"edges": ()})
     masked = blank.model_copy(update={"unsure": tuple(range(3, 3 + len(blank.words)))})
-    assert graph_loss(network, [blank], 0.1, 1) > 0 == graph_loss(network, [masked], 0.1, 1)
+    loss = GraphLoss(network, [blank, masked], 0.1, 1)
+    assert loss([0]) > 0 == loss([1])
+
+
+def test_the_loss_equals_a_sum_over_every_edge(settings, graphs):
+    network = network_of(settings)
+    network.parser.eval()
+    chosen = [graph.model_copy(update={"unsure": (3, 5)[:i]}) for i, graph in enumerate(graphs[:8])]
+    batch, expected, complaints = [6, 0, 3, 1, 7, 2], 0, 0
+    for graph in (chosen[i] for i in batch):
+        edges, labels, allowed = network.parser.scores(*network.tensors(network.vocabulary.inputs([graph.words])))
+        gold = {(edge.head, edge.dependent): edge.label for edge in graph.edges}
+        for i, j in allowed[0].nonzero().tolist():
+            if (i, j) in gold:
+                complaint = gold[i, j] == Label.VIEW_ON and (NEGATIVE, i) in gold
+                complaints += complaint
+                expected -= 0.9 * (3 if complaint else 1) * logsigmoid(edges[0, i, j])
+                expected -= 0.1 * labels[0, :, i, j].log_softmax(0)[gold[i, j]]
+            elif (j if i < ANCHORS else i) not in graph.unsure:
+                expected -= 0.9 * logsigmoid(-edges[0, i, j])
+    assert complaints
+    assert GraphLoss(network, chosen, 0.1, 3)(batch).item() == pytest.approx(expected.item(), rel=1e-4)
+
+
+@pytest.mark.usefixtures("float32")
+def test_a_batch_that_runs_out_of_memory_in_its_backward_pass_gives_the_same_gradients(settings, graphs):
+    network, sizes = network_of(settings), []
+    network.parser.eval()
+    loss = GraphLoss(network, graphs[:7], 0.1, 1)
+
+    def step():
+        network.parser.zero_grad()
+        return training.backward(loss, range(7)), [p.grad for p in network.parser.parameters() if p.grad is not None]
+
+    def hold_two(gradient):
+        sizes.append(len(gradient))
+        if len(gradient) > 2:
+            raise torch.OutOfMemoryError
+
+    whole = step()
+    network.parser.norm.register_forward_hook(lambda _m, _i, output: output.register_hook(hold_two) and None)
+    torch.testing.assert_close(step(), whole, rtol=1e-3, atol=1e-5)
+    assert sizes == [7, 4, 2, 2, 2, 1]
+
+
+def test_the_lstm_stays_out_of_a_gpu_s_autocast(settings, request):
+    network, seen = network_of(settings), []
+    network.parser.lstm.register_forward_pre_hook(lambda *_: seen.append(torch.is_autocast_enabled("cuda")))
+    request.addfinalizer(lambda: torch.set_autocast_enabled("cuda", False))
+    torch.set_autocast_enabled("cuda", True)
+    network.parser.scores(*network.tensors(network.vocabulary.inputs(SENTENCES)))
+    assert (seen, torch.is_autocast_enabled("cuda")) == ([False], True)
 
 
 def test_batches_keep_to_the_token_budget():
@@ -173,9 +225,10 @@ def test_a_network_taught_by_itself_has_nothing_to_learn(settings, monkeypatch):
     network = network_of(settings)
     (own,) = by_network.teach(network, [Example(text="Good lid.")])
     other = own.model_copy(update={"edges": tuple(e.model_copy(update={"chance": e.chance / 2}) for e in own.edges)})
+    loss = GraphLoss(network, [own, other], 0.1, 1)
     slopes = [
-        torch.autograd.grad(graph_loss(network, [graph], 0.1, 1), network.parser.distance.weight)[0].abs().max()
-        for graph in (own, other)
+        torch.autograd.grad(loss([i]) / loss.words([i]), network.parser.distance.weight)[0].abs().max()
+        for i in range(2)
     ]
     assert slopes[0] < 1e-5 < 1e-2 < slopes[1]
 

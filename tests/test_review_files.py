@@ -312,6 +312,7 @@ def test_tables_have_a_row_per_triplet_and_run_no_formula(extractor, tmp_path):
 
 def test_only_new_rows_are_computed_after_a_stop_or_a_longer_export(extractor, tmp_path, home, monkeypatch):
     monkeypatch.setattr(running, "SHARD_ROWS", 10)
+    monkeypatch.setattr(running, "BATCHES_A_SHARD", 0)
     out = tmp_path / "out.jsonl"
     out.write_text("earlier")
 

@@ -1,18 +1,20 @@
 """Raw text to triplets and remarks. Every interface goes through this."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+from pydantic import TypeAdapter
+
 from promptaste.extraction.screening import screen
-from promptaste.graph.decoding import decode, odds_between
-from promptaste.graph.runtime import Runtime
+from promptaste.graph.decoding import Batch, decode_batch, odds_between
+from promptaste.graph.runtime import BackgroundRuntime
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.model import ModelInfo
-from promptaste.schemas.triplets import TRIPLET_COLUMNS, Labelled, Result, Results
-from promptaste.text.language import english_sentences
-from promptaste.text.words import Word, windows
+from promptaste.schemas.triplets import TRIPLET_COLUMNS, Result, Results
+from promptaste.text.language import english_parts
+from promptaste.text.table import windows_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,8 +22,9 @@ if TYPE_CHECKING:
 EXTRACTION_VERSION = 5
 """Raise it when the same model would give other results, so that remembered ones are not reused."""
 MIN_THRESHOLD = 0.01
-TEXTS_AT_ONCE = 256
-WINDOWS_AT_ONCE = 2048
+LEAST_CHARACTERS = 50
+"""What a shorter text counts as, so that a batch of empty ones ends too."""
+_RESULTS = TypeAdapter(list[Result])
 
 
 def check_threshold(threshold: float) -> float:
@@ -33,7 +36,9 @@ def check_threshold(threshold: float) -> float:
 class Extractor:
     """A loaded model, as `promptaste.load` returns it. Threads can share one."""
 
-    def __init__(self, runtime: Runtime, folder: Path, info: ModelInfo, threshold: float | None = None) -> None:
+    def __init__(
+        self, runtime: BackgroundRuntime, folder: Path, info: ModelInfo, threshold: float | None = None
+    ) -> None:
         self.runtime = runtime
         self.folder = folder
         self.info = info
@@ -47,10 +52,18 @@ class Extractor:
     def stream(self, texts: Iterable[str | None], threshold: float | None = None) -> Iterator[Result]:
         """As `extract`, but lazily, in constant memory."""
         threshold = self.threshold if threshold is None else check_threshold(threshold)
-        remaining = iter([texts] if isinstance(texts, str) else texts)
-        while chunk := [_as_text(value) for value in islice(remaining, TEXTS_AT_ONCE)]:
-            results = self._extract_distinct(list(dict.fromkeys(chunk)), threshold)
-            yield from (results[text] for text in chunk)
+        reading = None
+        # While the network reads a batch, the one before it is decoded and the one after it is split.
+        for batch in _batches([texts] if isinstance(texts, str) else texts, self.runtime.characters_at_once):
+            previous, reading = reading, _Reading(batch)
+            if previous:
+                previous.wait()
+            reading.start(self.runtime)
+            if previous:
+                yield from previous.results(threshold, self._complaint_odds)
+        if reading:
+            reading.wait()
+            yield from reading.results(threshold, self._complaint_odds)
 
     def frame(self, column: "pd.Series[str]", threshold: float | None = None) -> "pd.DataFrame":
         """A row per finding, indexed like `column`, so that it joins its table. A remark's aspect is empty."""
@@ -60,28 +73,49 @@ class Extractor:
         index = column.index.take([i for i, _ in found])
         return pd.DataFrame([row for _, row in found], index=index, columns=list(TRIPLET_COLUMNS))
 
-    def _extract_distinct(self, texts: Sequence[str], threshold: float) -> dict[str, Result]:
-        results = {text: result for text in texts if (result := screen(text))}
-        english = {text: english_sentences(text) for text in texts if text not in results}
-        results |= {text: Result(text=text, english=False) for text, row in english.items() if row is None}
-        sentences = {text: row for text, row in english.items() if row is not None}
-        pending = ((text, *window) for text, row in sentences.items() for s in row for window in windows(s))
-        found: dict[str, list[Labelled]] = {text: [] for text in sentences}
-        while batch := list(islice(pending, WINDOWS_AT_ONCE)):
-            forms = [_forms(words) for _, words, _ in batch]
-            distinct = list(dict.fromkeys(forms))
-            predictions = dict(zip(distinct, self.runtime.predict(distinct)))
-            for (text, words, owned), key in zip(batch, forms):
-                found[text].append(decode(text, words, predictions[key], threshold, owned, self._complaint_odds))
-        for text, parts in found.items():
-            triplets = tuple(triplet for part in parts for triplet in part.triplets)
-            remarks = tuple(remark for part in parts for remark in part.remarks)
-            results[text] = Result(text=text, triplets=triplets, remarks=remarks)
-        return results
+
+class _Reading:
+    """A batch of texts on its way to results. A text or a window that recurs in it is read once."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+        self._results = {text: screen(text) for text in dict.fromkeys(texts)}
+        readable = [text for text, result in self._results.items() if result is None]
+        words, sentences, self._foreign = english_parts(readable)
+        self._batch = Batch(readable, words, *windows_of(sentences))
+        self._distinct: dict[tuple[str, ...], int] = {}
+        windows = self._batch.windows.forms(words)
+        self._places = [self._distinct.setdefault(forms, len(self._distinct)) for forms in windows]
+        self._predictions: list[np.ndarray] = []
+
+    def start(self, runtime: BackgroundRuntime) -> None:
+        self._running = runtime.start(list(self._distinct))
+
+    def wait(self) -> None:
+        self._predictions = list(self._running)
+
+    def results(self, threshold: float, complaint_odds: float) -> list[Result]:
+        found = decode_batch(self._batch, [self._predictions[i] for i in self._places], threshold, complaint_odds)
+        self._predictions = []
+        rows = (
+            {"text": text, "triplets": triplets, "remarks": remarks, "english": not foreign}
+            for text, triplets, remarks, foreign in zip(self._batch.texts, *found, self._foreign.tolist())
+        )
+        read = dict(zip(self._batch.texts, _RESULTS.validate_python(rows)))
+        return [self._results[text] or read[text] for text in self._texts]
 
 
-def _forms(words: Sequence[Word]) -> tuple[str, ...]:
-    return tuple(word.form for word in words)
+def _batches(values: Iterable[object], characters: int) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for text in map(_as_text, values):
+        batch.append(text)
+        size += max(len(text), LEAST_CHARACTERS)
+        if size >= characters:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _as_text(value: object) -> str:

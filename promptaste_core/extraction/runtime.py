@@ -1,20 +1,34 @@
 """Running an exported parser on processors, without torch."""
 
-import os
-from collections.abc import Sequence
+import math
+import multiprocessing
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 
+import joblib
 import numpy as np
 import onnxruntime
 
-from promptaste.graph.inputs import Vocabulary
+from promptaste.graph.inputs import Encoded, Vocabulary
 
 ONNX_FILE = "model.onnx"
+CHARACTERS_A_CORE = 30_000
+"""About half a second's work."""
+MOST_THREADS = 4
+"""More cores than this would queue for the interpreter's lock, so a large batch goes to a process on each."""
+SENTENCES_A_PROCESS = 128
+"""A batch with fewer for each core would not repay starting the processes."""
+MOST_CORES = 32
+"""One process splits and decodes the text for all of them, and cannot keep many more busy."""
+IDLE_SECONDS = 30
 
 
-def usable_cores() -> int | None:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+def usable_cores() -> int:
+    """Within this process's affinity, and its container's quota."""
+    return joblib.cpu_count()
 
 
 def open_session(path: Path) -> onnxruntime.InferenceSession:
@@ -33,14 +47,47 @@ class OnnxRuntime:
     FILES = (ONNX_FILE, "tokenizer.json", "words.json")
 
     def __init__(self, folder: Path) -> None:
-        self._session = open_session(folder / ONNX_FILE)
+        self._path = (folder / ONNX_FILE).resolve()
+        self._stamp = _stamp(self._path)
+        self._session = open_session(self._path)
         self._vocabulary = Vocabulary.load(folder)
-        self._cores = usable_cores()
+        self._cores = min(usable_cores(), MOST_CORES)
+        self.characters_at_once = CHARACTERS_A_CORE * self._cores
 
     def predict(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
-        """Each sentence's edge probabilities `[labels, nodes, nodes]`."""
-        with ThreadPoolExecutor(self._cores) as pool:
-            return list(pool.map(self._predict_one, sentences))
+        return list(self.start(sentences))
 
-    def _predict_one(self, sentence: Sequence[str]) -> np.ndarray:
-        return self._session.run(None, self._vocabulary.inputs([sentence])._asdict())[0][0]
+    def start(self, sentences: Sequence[Sequence[str]]) -> Iterator[np.ndarray]:
+        encoded = self._vocabulary.encode(sentences)
+        size = min(max(math.ceil(len(sentences) / (4 * self._cores)), 1), 64)
+        parts = [encoded.part(start, start + size) for start in range(0, len(sentences), size)]
+        if self._suits_processes(len(sentences)):
+            options = {"return_as": "generator", "pre_dispatch": "all", "batch_size": 1}
+            spread = joblib.Parallel(self._cores, "loky", idle_worker_timeout=IDLE_SECONDS, **options)
+            return chain.from_iterable(spread(joblib.delayed(_run_apart)(self._path, self._stamp, p) for p in parts))
+        pool = ThreadPoolExecutor(self._cores)
+        running = pool.map(partial(_run, self._session), parts)
+        pool.shutdown(wait=False)
+        return chain.from_iterable(running)
+
+    def _suits_processes(self, sentences: int) -> bool:
+        """Processes open the model for themselves, so it must still be on disk as it was loaded."""
+        wanted = self._cores > MOST_THREADS and sentences >= SENTENCES_A_PROCESS * self._cores
+        return wanted and not multiprocessing.current_process().daemon and _stamp(self._path) == self._stamp
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None
+
+
+def _run(session: onnxruntime.InferenceSession, part: Encoded) -> list[np.ndarray]:
+    return [session.run(None, inputs)[0][0] for inputs in part.singly()]
+
+
+@lru_cache(maxsize=1)
+def _session_of_process(path: Path, _stamp: object) -> onnxruntime.InferenceSession:
+    return open_session(path)
+
+
+def _run_apart(path: Path, stamp: object, part: Encoded) -> list[np.ndarray]:
+    return _run(_session_of_process(path, stamp), part)

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from promptaste.extraction.extractor import Extractor
-from promptaste.graph.runtime import Runtime
+from promptaste.graph.runtime import BackgroundRuntime
 from promptaste.schemas.triplets import Result
 
-SENTENCES_AT_ONCE = 128
-CHARACTERS_AT_ONCE = 50_000
+CHARACTERS_A_SENTENCE = 480
+"""That of a very long one, so that a step is short whatever the text."""
 
 
 class _Stopped(Exception):
@@ -21,16 +21,16 @@ class _Stopped(Exception):
 class _StoppableRuntime:
     """One text can hold thousands of sentences, so stopping between texts would not do."""
 
-    def __init__(self, runtime: Runtime, stop: threading.Event) -> None:
+    def __init__(self, runtime: BackgroundRuntime, stop: threading.Event) -> None:
         self.runtime, self.stop = runtime, stop
+        self.characters_at_once = runtime.characters_at_once
 
-    def predict(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
-        predictions: list[np.ndarray] = []
-        for start in range(0, len(sentences), SENTENCES_AT_ONCE):
+    def start(self, sentences: Sequence[Sequence[str]]) -> Iterator[np.ndarray]:
+        step = self.characters_at_once // CHARACTERS_A_SENTENCE
+        for first in range(0, len(sentences), step):
             if self.stop.is_set():
                 raise _Stopped
-            predictions += self.runtime.predict(sentences[start : start + SENTENCES_AT_ONCE])
-        return predictions
+            yield from self.runtime.start(sentences[first : first + step])
 
 
 def extract_until(
@@ -41,7 +41,7 @@ def extract_until(
     stoppable.runtime = _StoppableRuntime(extractor.runtime, stop)
     results: dict[str | None, Result] = {}
     try:
-        for group in _groups(list(dict.fromkeys(texts))):
+        for group in _groups(list(dict.fromkeys(texts)), extractor.runtime.characters_at_once):
             if stop.is_set():
                 return None
             results.update(zip(group, stoppable.extract(group, threshold)))
@@ -50,11 +50,11 @@ def extract_until(
     return [results[text] for text in texts]
 
 
-def _groups(texts: Sequence[str | None]) -> Iterator[Sequence[str | None]]:
+def _groups(texts: Sequence[str | None], most: int) -> Iterator[Sequence[str | None]]:
     """Splitting words takes seconds too, if a whole request is split before its first sentence is read."""
     start = characters = 0
     for end, text in enumerate(texts, start=1):
         characters += len(text or "")
-        if characters >= CHARACTERS_AT_ONCE or end == len(texts):
+        if characters >= most or end == len(texts):
             yield texts[start:end]
             start, characters = end, 0

@@ -1,92 +1,168 @@
 """Edge probabilities back to triplets and remarks."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from promptaste.schemas.graph import ANCHORS, Label
+from promptaste.graph.chances import Chances
+from promptaste.ragged import bounds_of, lengths_of
+from promptaste.schemas.graph import NEGATIVE, Label
 from promptaste.schemas.triplets import POLARITIES, Labelled, Remark, Span, Triplet
 from promptaste.text.english import word_list
-from promptaste.text.words import Word, span_of
+from promptaste.text.table import Runs, Words
+from promptaste.text.words import Word
 
 BOUNDARY = 0.3
 """Several words share the chance of being a span's boundary, so the likeliest needs less than half of it."""
+_SPANS = TypeAdapter(list[Span])
+_BY_SCORE, _BY_PLACE = attrgetter("score"), attrgetter("aspect.start", "opinion.start")
+
+
+class Batch(NamedTuple):
+    """Texts as the parser reads them."""
+
+    texts: Sequence[str]
+    words: Words
+    windows: Runs
+    owned: Runs
+    """For each window, the words whose opinions it answers for."""
 
 
 def decode(
-    text: str,
-    words: Sequence[Word],
-    probabilities: np.ndarray,
-    threshold: float,
-    owned: range | None = None,
-    complaint_odds: float = 1.0,
+    text: str, words: Sequence[Word], probabilities: np.ndarray, threshold: float, complaint_odds: float = 1.0
 ) -> Labelled:
-    """What reaches `threshold`, of the opinions whose head is among the words `owned`.
+    """One text that was read whole."""
+    return decode_sentences([text], [words], [probabilities], threshold, complaint_odds)[0]
 
-    `probabilities` is `[labels, nodes, nodes]`: the chance that an edge exists and has that label. A triplet's score
-    is the chance of its view-on edge, lowered by any doubt about the polarity and the spans. An opinion with no such
-    triplet is a remark, scored by its polarity edge, whose odds are multiplied by `complaint_odds` for a complaint.
+
+def decode_sentences(
+    texts: Sequence[str],
+    sentences: Sequence[Sequence[Word]],
+    probabilities: Sequence[np.ndarray],
+    threshold: float,
+    complaint_odds: float = 1.0,
+) -> list[Labelled]:
+    """Texts that were each read whole."""
+    bounds = bounds_of(lengths_of(sentences))
+    whole = Runs(np.arange(len(texts)), bounds[:-1], bounds[1:])
+    batch = Batch(texts, Words.of([word for words in sentences for word in words]), whole, whole)
+    found = zip(texts, *decode_batch(batch, probabilities, threshold, complaint_odds))
+    return [Labelled(text=text, triplets=triplets, remarks=remarks) for text, triplets, remarks in found]
+
+
+def decode_batch(
+    batch: Batch, probabilities: Sequence[np.ndarray], threshold: float, complaint_odds: float
+) -> tuple[list[tuple[Triplet, ...]], list[tuple[Remark, ...]]]:
+    """Each text's triplets, and each text's remarks, that reach `threshold`.
+
+    A window's `probabilities` are `[labels, nodes, nodes]`: the chance that an edge exists and has that label. A
+    triplet's score is the chance of its view-on edge, lowered by any doubt about the polarity and the spans. An opinion
+    with no such triplet is a remark, scored by its polarity edge, whose odds are multiplied by `complaint_odds` for a
+    complaint.
     """
-    graph = _Graph(text, words, probabilities, range(len(words)) if owned is None else owned)
-    triplets = without_overlaps(graph.triplets(threshold))
-    opinions, remarks = [triplet.opinion for triplet in triplets], []
-    for remark in sorted(graph.remarks(threshold, complaint_odds), key=lambda remark: -remark.score):
-        if not any(remark.opinion.overlaps(kept) for kept in opinions):
-            opinions.append(remark.opinion)
-            remarks.append(remark)
-    remarks.sort(key=lambda remark: remark.opinion.start)
-    return Labelled(text=text, triplets=tuple(triplets), remarks=tuple(remarks))
+    triplets: list[tuple[Triplet, ...]] = [()] * len(batch.texts)
+    remarks: list[tuple[Remark, ...]] = [()] * len(batch.texts)
+    if not probabilities:
+        return triplets, remarks
+    graph = _Graph(batch, Chances(batch.windows, probabilities), threshold, complaint_odds)
+    text_of, opinions = batch.windows.texts.tolist(), defaultdict(list)
+    for window, rivals in graph.triplets().items():
+        kept = without_overlaps(rivals) if len(rivals) > 1 else rivals
+        triplets[text_of[window]] += tuple(kept)
+        opinions[window] = [triplet.opinion for triplet in kept]
+    found: list[tuple[int, int, Remark]] = []
+    for window, opinion, polarity, score in sorted(graph.remarks(), key=lambda remark: -remark[-1]):
+        if not any(map(opinion.overlaps, opinions[window])):
+            opinions[window].append(opinion)
+            found.append((window, opinion.start, Remark(opinion=opinion, polarity=POLARITIES[polarity], score=score)))
+    for window, _, remark in sorted(found):
+        remarks[text_of[window]] += (remark,)
+    return triplets, remarks
 
 
 class _Graph:
-    def __init__(self, text: str, words: Sequence[Word], probabilities: np.ndarray, owned: range) -> None:
-        self.text, self.words, self.owned = text, words, owned
-        self.between_words = probabilities[:, ANCHORS:, ANCHORS:]
-        self.polarities = probabilities[Label.POLARITY, :ANCHORS, ANCHORS:]
+    """The edges that are likely enough to matter, between heads: the words at their ends, each with its span."""
 
-    def triplets(self, threshold: float) -> Iterable[Triplet]:
-        for i, j in np.argwhere(self.between_words[Label.VIEW_ON] >= threshold).tolist():
-            if i == j or i not in self.owned:
-                continue
-            (opinion, opinion_bounds), (aspect, aspect_bounds) = self._span(i), self._span(j)
-            chances = self.polarities[:, i]
-            agreed = float(chances.max() / chances.sum()) if chances.any() else 0.0
-            # A span that is a word off still tells the reader most of it, so that doubt counts half.
-            score = float(self.between_words[Label.VIEW_ON, i, j]) * agreed * math.sqrt(opinion_bounds * aspect_bounds)
-            score = min(1.0, round(score, 4))
-            if score >= threshold and _says_something(opinion):
-                yield Triplet(aspect=aspect, opinion=opinion, polarity=POLARITIES[chances.argmax()], score=score)
-
-    def remarks(self, threshold: float, complaint_odds: float) -> Iterable[Remark]:
+    def __init__(self, batch: Batch, chances: Chances, threshold: float, complaint_odds: float) -> None:
+        self.threshold, self.complaint_odds = threshold, complaint_odds
         lowest = _with_odds(threshold, 1 / max(complaint_odds, 1))
-        for i in np.flatnonzero(self.polarities.max(0) >= lowest).tolist():
-            polarity, score = POLARITIES[self.polarities[:, i].argmax()], float(self.polarities[:, i].max())
-            score = min(1.0, round(_with_odds(score, complaint_odds) if polarity == "NEG" else score, 4))
-            if score >= threshold and i in self.owned and _says_something(opinion := self._span(i)[0]):
-                yield Remark(opinion=opinion, polarity=polarity, score=score)
+        window, label, source, target, chance = chances.at_least(min(lowest, threshold))
+        opinion = np.where(label == Label.POLARITY, target, source)
+        owned = (batch.owned.firsts[window] <= opinion) & (opinion < batch.owned.stops[window])
+        views = owned & (label == Label.VIEW_ON) & (chance >= threshold) & (source != target)
+        polar = owned & (label == Label.POLARITY) & (source < 0)
 
-    def _span(self, head: int) -> tuple[Span, float]:
-        first, left = self._boundary(head, Label.LEFT, slice(0, head))
-        last, right = self._boundary(head, Label.RIGHT, slice(head + 1, None))
-        if first and self.words[first].form.lower() == "n't":  # Half of "wasn't" is no word to show.
-            first -= 1
-        return span_of(self.text, self.words, first, last), left * right
+        size = len(batch.words.forms)
+        ends = [window[rows] * size + word[rows] for rows, word in ((views, source), (views, target), (polar, target))]
+        heads = np.unique(np.concatenate(ends))
+        self.opinions, self.aspects, self.judged = (heads.searchsorted(end) for end in ends)
+        self.view_chances = chance[views].astype(float)
+        self.windows, words = np.divmod(heads, size)
+        self.polarities = chances.polarities(self.windows, words)
+        self.spans, self.sureness = _spans(batch, chances, self.windows, words)
 
-    def _boundary(self, head: int, label: Label, candidates: slice) -> tuple[int, float]:
-        chances = self.between_words[label, head, candidates]
-        best = float(chances.max(initial=0))
-        # "Not" is never the whole opinion, so some word after it must end the span.
-        if best > 0 and label == Label.RIGHT and self.words[head].form.lower() in word_list("plain_negators"):
-            return candidates.start + int(chances.argmax()), max(best, BOUNDARY)
-        return (candidates.start + int(chances.argmax()), best) if best > BOUNDARY else (head, 1 - best)
+    def triplets(self) -> dict[int, list[Triplet]]:
+        """By window."""
+        chances = self.polarities[:, self.opinions]
+        agreed = chances.max(0) / np.where(chances.any(0), chances.sum(0), 1)
+        # A span that is a word off still tells the reader most of it, so that doubt counts half.
+        scores = self.view_chances * agreed * np.sqrt(self.sureness[self.opinions] * self.sureness[self.aspects])
+        spans, found = self.spans, defaultdict(list)
+        for window, i, j, polarity, score in _rows(
+            self.windows[self.opinions], self.opinions, self.aspects, chances.argmax(0), _rounded(scores)
+        ):
+            if score >= self.threshold and _says_something(spans[i]) and not spans[i].overlaps(spans[j]):
+                triplet = Triplet(aspect=spans[j], opinion=spans[i], polarity=POLARITIES[polarity], score=score)
+                found[window].append(triplet)
+        return found
+
+    def remarks(self) -> Iterator[tuple[int, Span, int, float]]:
+        """Each one's window, opinion, polarity and score. Most are a triplet's opinion, and never become a record."""
+        heads = np.unique(self.judged)
+        polarities, scores = self.polarities[:, heads].argmax(0), self.polarities[:, heads].max(0).astype(float)
+        scores = np.where(polarities == NEGATIVE, _with_odds(scores, self.complaint_odds), scores)
+        for window, i, polarity, score in _rows(self.windows[heads], heads, polarities, _rounded(scores)):
+            if score >= self.threshold and _says_something(self.spans[i]):
+                yield window, self.spans[i], polarity, score
+
+
+def _spans(batch: Batch, chances: Chances, windows: np.ndarray, heads: np.ndarray) -> tuple[list[Span], np.ndarray]:
+    """Each head's span, and the chance that both its boundaries are right."""
+    first, left = chances.likeliest(windows, Label.LEFT, heads)
+    last, right = chances.likeliest(windows, Label.RIGHT, heads)
+    # "Not" is never the whole opinion, so some word after it must end the span.
+    goes_on = (right > BOUNDARY) | ((right > 0) & _among(batch.words, heads, word_list("plain_negators")))
+    first, left = np.where(left > BOUNDARY, first, heads), np.where(left > BOUNDARY, left, 1 - left)
+    last, right = np.where(goes_on, last, heads), np.where(goes_on, np.maximum(right, BOUNDARY), 1 - right)
+    # Half of "wasn't" is no word to show.
+    first = np.where(_among(batch.words, first, {"n't"}) & (first > batch.windows.firsts[windows]), first - 1, first)
+    places = _rows(batch.windows.texts[windows], batch.words.starts[first], batch.words.ends[last])
+    spans = ({"text": batch.texts[text][start:end], "start": start, "end": end} for text, start, end in places)
+    return _SPANS.validate_python(spans), left * right
+
+
+def _among(words: Words, chosen: np.ndarray, listed: frozenset[str] | set[str]) -> np.ndarray:
+    forms = words.forms
+    return np.array([forms[i].lower() in listed for i in chosen.tolist()], bool)
+
+
+def _rows(*columns: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    return zip(*(column.tolist() for column in columns))
+
+
+def _rounded(scores: np.ndarray) -> np.ndarray:
+    return np.minimum(scores.round(4), 1.0)
 
 
 def _says_something(opinion: Span) -> bool:
     return opinion.text.lower() not in word_list("auxiliaries")
 
 
-def _with_odds(chance: float, factor: float) -> float:
+def _with_odds(chance: Any, factor: float) -> Any:
     return chance * factor / (chance * factor + 1 - chance)
 
 
@@ -98,7 +174,7 @@ def odds_between(lower: float, upper: float) -> float:
 def without_overlaps(triplets: Iterable[Triplet]) -> list[Triplet]:
     """The best of each set of rival readings, in the order of the text."""
     kept: list[Triplet] = []
-    for triplet in sorted(triplets, key=lambda t: -t.score):
-        if not triplet.aspect.overlaps(triplet.opinion) and not any(triplet.overlaps(other) for other in kept):
+    for triplet in sorted(triplets, key=_BY_SCORE, reverse=True):
+        if not any(map(triplet.overlaps, kept)):
             kept.append(triplet)
-    return sorted(kept, key=lambda t: (t.aspect.start, t.opinion.start))
+    return sorted(kept, key=_BY_PLACE)

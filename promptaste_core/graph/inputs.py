@@ -1,16 +1,22 @@
 """Words to the parser's input arrays. Training and extraction share this, and it needs no torch."""
 
 import json
+import struct
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from promptaste.memo import Memo
+from promptaste.ragged import bounds_of, lengths_of, rows_and_places
+
 MAX_PIECES = 8
 """Tokens kept of one word, so that a window of words always fits an encoder of 512 positions."""
+_PIECE = struct.Struct("=2i")
+"""A token's id; and its word's GloVe row if it is the word's first token, or else 0."""
 
 
 class Inputs(NamedTuple):
@@ -22,6 +28,49 @@ class Inputs(NamedTuple):
     """`[batch, words]` GloVe rows, 1 for a word without one and 0 for padding."""
 
 
+class Encoded(NamedTuple):
+    """The rows of `Inputs` for many sentences, end to end and with no padding."""
+
+    tokens: np.ndarray
+    owners: np.ndarray
+    words: np.ndarray
+    token_bounds: np.ndarray
+    word_bounds: np.ndarray
+
+    @property
+    def lengths(self) -> list[int]:
+        """In tokens."""
+        return np.diff(self.token_bounds).tolist()
+
+    def part(self, start: int, stop: int) -> "Encoded":
+        by_token, by_word = self.token_bounds[start : stop + 1], self.word_bounds[start : stop + 1]
+        tokens, words = slice(by_token[0], by_token[-1]), slice(by_word[0], by_word[-1])
+        return Encoded(
+            self.tokens[tokens], self.owners[tokens], self.words[words], by_token - by_token[0], by_word - by_word[0]
+        )
+
+    def singly(self) -> Iterator[dict[str, np.ndarray]]:
+        """Each sentence's `Inputs` by name, as a batch of one."""
+        tokens, owners, words = self.tokens[None], self.owners[None], self.words[None]
+        for (a, b), (c, d) in zip(pairwise(self.token_bounds.tolist()), pairwise(self.word_bounds.tolist())):
+            yield {"tokens": tokens[:, a:b], "owners": owners[:, a:b], "words": words[:, c:d]}
+
+    def padded(self, batch: Sequence[int]) -> Inputs:
+        rows = np.asarray(batch)
+        tokens, in_tokens = _padded_places(self.token_bounds, rows)
+        words, in_words = _padded_places(self.word_bounds, rows)
+        return Inputs(
+            self.tokens[tokens], np.where(in_tokens, self.owners[tokens], -2), np.where(in_words, self.words[words], 0)
+        )
+
+
+def _padded_places(bounds: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`[rows, longest]`: each item's index, with a row's last one repeated as padding; and which are no padding."""
+    firsts, stops = bounds[rows, None], bounds[rows + 1, None]
+    places = firsts + np.arange((stops - firsts).max())
+    return np.minimum(places, stops - 1), places < stops
+
+
 class Vocabulary:
     def __init__(self, tokenizer: Tokenizer, glove_words: Sequence[str] = ()) -> None:
         tokenizer.no_padding()
@@ -30,7 +79,7 @@ class Vocabulary:
         self.glove_words = glove_words
         self._rows = {word: row for row, word in enumerate(glove_words, start=2)}
         self._start, *_, self._end = tokenizer.encode("a").ids
-        self._pieces = lru_cache(maxsize=200_000)(self._split)
+        self._pieces = Memo(self._split)
 
     @classmethod
     def load(cls, folder: Path) -> "Vocabulary":
@@ -41,23 +90,30 @@ class Vocabulary:
         (folder / "tokenizer.json").write_text(self.tokenizer.to_str(), encoding="utf-8")
         (folder / "words.json").write_text(json.dumps(self.glove_words), encoding="utf-8")
 
-    def _split(self, word: str) -> list[int]:
-        return self.tokenizer.encode(" " + word, add_special_tokens=False).ids[:MAX_PIECES] or [self._end]
+    def _split(self, words: list[str]) -> Iterator[bytes]:
+        encoding = self.tokenizer.encode([" " + word for word in words], is_pretokenized=True, add_special_tokens=False)
+        pieces: list[list[int]] = [[] for _ in words]
+        for owner, token in zip(encoding.word_ids, encoding.ids):
+            pieces[owner].append(token)
+        for word, tokens in zip(words, pieces):
+            first, *rest = tokens[:MAX_PIECES] or [self._end]
+            yield _PIECE.pack(first, self._rows.get(word.lower(), 1)) + b"".join([_PIECE.pack(t, 0) for t in rest])
 
-    def length(self, sentence: Sequence[str]) -> int:
-        return 2 + sum(len(self._pieces(word)) for word in sentence)
+    def encode(self, sentences: Sequence[Sequence[str]]) -> Encoded:
+        packed = b"".join(self._pieces(list(chain.from_iterable(sentences))))
+        ids, glove_rows = np.frombuffer(packed, np.int32).reshape(-1, 2).T
+        first_pieces, counts = np.flatnonzero(glove_rows), lengths_of(sentences)
+        word_of_piece, word_bounds = (glove_rows > 0).cumsum() - 1, bounds_of(counts)
+        sentence_of_word, place_of_word = rows_and_places(counts)
+        # Each sentence gains the encoder's first and last token.
+        token_bounds = np.append(first_pieces, len(ids))[word_bounds] + 2 * np.arange(len(word_bounds))
+        places = np.arange(len(ids)) + 2 * sentence_of_word[word_of_piece] + 1
+        tokens, owners = np.full(token_bounds[-1], self._end, np.int64), np.full(token_bounds[-1], -1, np.int64)
+        tokens[token_bounds[:-1]], tokens[places], owners[places] = self._start, ids, place_of_word[word_of_piece]
+        return Encoded(tokens, owners, glove_rows[first_pieces].astype(np.int64), token_bounds, word_bounds)
 
     def inputs(self, sentences: Sequence[Sequence[str]]) -> Inputs:
-        shape = len(sentences), max(map(self.length, sentences))
-        tokens, owners = np.full(shape, self._end, np.int64), np.full(shape, -2, np.int64)
-        words = np.zeros((len(sentences), max(map(len, sentences))), np.int64)
-        for row, sentence in enumerate(sentences):
-            pieces = [self._pieces(word) for word in sentence]
-            ids = [self._start, *(token for word in pieces for token in word), self._end]
-            tokens[row, : len(ids)] = ids
-            owners[row, : len(ids)] = [-1, *(i for i, word in enumerate(pieces) for _ in word), -1]
-            words[row, : len(sentence)] = [self._rows.get(word.lower(), 1) for word in sentence]
-        return Inputs(tokens, owners, words)
+        return self.encode(sentences).padded(range(len(sentences)))
 
 
 def token_batches(lengths: Sequence[int], order: Sequence[int], budget: int) -> Iterator[list[int]]:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from promptaste.graph.decoding import decode
+from promptaste.graph.decoding import decode_sentences
 from promptaste.schemas.triplets import Example, Triplet
 from promptaste.text.words import Word, split_words
 
@@ -17,6 +17,17 @@ class Runtime(Protocol):
         """Each sentence's edge probabilities `[labels, nodes, nodes]`."""
 
 
+class BackgroundRuntime(Protocol):
+    """One that works while its caller gets on with the batches before and after."""
+
+    @property
+    def characters_at_once(self) -> int:
+        """The text in a batch that keeps it busy."""
+
+    def start(self, sentences: Sequence[Sequence[str]]) -> Iterator[np.ndarray]:
+        """As `predict`, but it is taking the results that waits for them."""
+
+
 def read_examples(runtime: Runtime, examples: Sequence[Example]) -> Iterator[tuple[Example, list[Word], np.ndarray]]:
     """Examples of one sentence each, such as the rows of a data set, with their words and edge probabilities."""
     for start in range(0, len(examples), EXAMPLES_AT_ONCE):
@@ -26,4 +37,10 @@ def read_examples(runtime: Runtime, examples: Sequence[Example]) -> Iterator[tup
 
 
 def predict_triplets(runtime: Runtime, examples: Sequence[Example], threshold: float) -> list[Sequence[Triplet]]:
-    return [decode(e.text, words, p, threshold).triplets for e, words, p in read_examples(runtime, examples)]
+    found: list[Sequence[Triplet]] = []
+    for start in range(0, len(examples), EXAMPLES_AT_ONCE):
+        chunk, sentences, probabilities = zip(*read_examples(runtime, examples[start : start + EXAMPLES_AT_ONCE]))
+        found += (
+            row.triplets for row in decode_sentences([e.text for e in chunk], sentences, probabilities, threshold)
+        )
+    return found

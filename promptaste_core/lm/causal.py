@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
+from promptaste import seeds
 from promptaste.lm import devices, hub
 from promptaste.schemas.errors import PromptasteError
 
@@ -29,15 +30,26 @@ class CausalLM:
         )
         return self.tokenizer.encode(asked + answer, add_special_tokens=False)
 
-    @torch.inference_mode()
     def continuations(
         self, prompt: Sequence[int], openings: Sequence[str], tokens: int, temperature: float, seed: int
     ) -> list[str]:
         """Continue `prompt + opening` for each opening, up to a closing quote or the first full stop past `tokens`.
 
         The prompt is read once for the whole batch. Openings are fed a token at a time in place of samples, so all
-        rows have one length.
+        rows have one length. A batch that does not fit is halved.
         """
+
+        def run(part: Sequence[int]) -> list[str]:
+            # With one seed, the halves would continue the same opening alike.
+            own_seed = seeds.derive(seed, part[0]) if part[0] else seed
+            return self._sample(prompt, [openings[i] for i in part], tokens, temperature, own_seed)
+
+        return [text for _, texts in devices.within_memory(run, range(len(openings))) for text in texts]
+
+    @torch.inference_mode()
+    def _sample(
+        self, prompt: Sequence[int], openings: Sequence[str], tokens: int, temperature: float, seed: int
+    ) -> list[str]:
         generator = torch.Generator().manual_seed(seed)
         rows = [self.tokenizer.encode(opening, add_special_tokens=False) for opening in openings]
         output = self.model(torch.tensor([prompt], device=self.device), use_cache=True)

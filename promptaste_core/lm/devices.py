@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
+import joblib
+import numpy as np
 import torch
 
 from promptaste.schemas.errors import PromptasteError
@@ -14,6 +16,8 @@ Made = TypeVar("Made")
 
 
 def pick_device(name: str = "auto") -> torch.device:
+    if torch.get_num_threads() > joblib.cpu_count():  # PyTorch does not see a container's quota.
+        torch.set_num_threads(joblib.cpu_count())
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     if name.startswith("cuda") and not torch.cuda.is_available():
@@ -44,6 +48,22 @@ def _has_bfloat16(kind: str) -> bool:
 def batch_tokens(device: torch.device) -> int:
     """The tokens in a batch for inference. A processor gains nothing from more than its caches hold."""
     return 32768 if device.type == "cuda" else 1536
+
+
+def put(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """A copy from ordinary memory would first wait for all that the GPU has yet to do."""
+    tensor, on_gpu = torch.from_numpy(array), device.type == "cuda"
+    return (tensor.pin_memory() if on_gpu else tensor).to(device, non_blocking=on_gpu)
+
+
+def fetch_later(tensor: torch.Tensor) -> torch.Tensor:
+    """A copy on the host, which may be read only after `wait`."""
+    return tensor.to("cpu", non_blocking=tensor.is_cuda)
+
+
+def wait(device: torch.device) -> None:
+    if device.type == "cuda":
+        torch.cuda.synchronize(device)
 
 
 def within_memory(

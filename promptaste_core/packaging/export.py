@@ -25,7 +25,9 @@ SMOOTHING = 0.5
 
 def export_parser(network: Network, path: Path, calibration: Sequence[Sequence[str]] = ()) -> None:
     """In int8 if there are sentences to calibrate on, and otherwise in float32."""
-    example = network.tensors([["The", "tracer", "reads", "this", "unremarkable", "sentence", "."]])
+    example = network.tensors(
+        network.vocabulary.inputs([["The", "tracer", "reads", "this", "unremarkable", "sentence", "."]])
+    )
     parser = _smoothed(network, calibration) if calibration else network.parser
     _export(parser, dict(zip(Inputs._fields, example)), path, ["MatMul"] if calibration else [])
 

@@ -37,14 +37,22 @@ class Checkpoint:
     def __init__(self, path: Path, network: Network, optimiser: torch.optim.Optimizer) -> None:
         self.path, self.network, self.optimiser = path, network, optimiser
         self.best: dict[str, torch.Tensor] = {}
+        self.losses: list[torch.Tensor] = []
+        """Those of the latest steps, still on the device: reading each at once would wait for it at every step."""
         self._due = time.monotonic() + CHECKPOINT_SECONDS
 
     def trainable(self) -> dict[str, torch.Tensor]:
         return {name: p.detach() for name, p in self.network.parser.named_parameters() if p.requires_grad}
 
+    def record_losses(self, history: History) -> None:
+        if self.losses:
+            history.loss += [round(loss, 4) for loss in torch.stack(self.losses).tolist()]
+            self.losses.clear()
+
     def save_if_due(self, history: History) -> None:
         if (started := time.monotonic()) < self._due:
             return
+        self.record_losses(history)
         on_gpu = self.network.device.type == "cuda"
         state = {
             "weights": self.trainable(),

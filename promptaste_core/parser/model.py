@@ -89,12 +89,17 @@ class Parser(nn.Module):
         if self.glove is not None:
             vectors = torch.cat([vectors, self.glove(words)], -1)
         nodes = torch.cat([self.anchors.expand(vectors.shape[0], -1, -1), vectors], 1)
-        if self.lstm is not None and padded:
+        return self.dropout(self._in_context(nodes, mask, padded))
+
+    def _in_context(self, nodes: torch.Tensor, mask: torch.Tensor, padded: bool) -> torch.Tensor:
+        if self.lstm is None:
+            return nodes
+        # Autocast can run cuDNN's LSTM in float16 though bfloat16 was asked for, and no loss is scaled here.
+        with torch.autocast("cuda", enabled=False):
+            if not padded:
+                return self.lstm(nodes)[0]
             packed = pack_padded_sequence(nodes, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
-            nodes = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)[0]
-        elif self.lstm is not None:
-            nodes = self.lstm(nodes)[0]
-        return self.dropout(nodes)
+            return pad_packed_sequence(self.lstm(packed)[0], batch_first=True)[0]
 
 
 def _distance_prior() -> torch.Tensor:

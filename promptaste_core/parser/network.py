@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ import torch
 from safetensors.torch import load_file, save
 from tokenizers import normalizers
 
-from promptaste.graph.inputs import Vocabulary, token_batches
+from promptaste.graph.inputs import Inputs, Vocabulary, token_batches
 from promptaste.lm import devices, hub
 from promptaste.parser.model import Parser
 from promptaste.schemas.errors import PromptasteError
@@ -21,6 +21,8 @@ from promptaste.schemas.recipe import ParserSettings
 
 WEIGHTS_FILE = "model.safetensors"
 PARSER_FILE = "parser.json"
+BATCHES_AT_ONCE, CHARACTERS_A_TOKEN = 4, 4
+"""Sentences are sorted by length across this many batches, which keeps their padding small."""
 
 
 @dataclass
@@ -69,24 +71,37 @@ class Network:
     def device(self) -> torch.device:
         return self.parser.anchors.device
 
-    def tensors(self, sentences: Sequence[Sequence[str]]) -> list[torch.Tensor]:
-        return [torch.from_numpy(array).to(self.device) for array in self.vocabulary.inputs(sentences)]
+    @property
+    def characters_at_once(self) -> int:
+        return BATCHES_AT_ONCE * CHARACTERS_A_TOKEN * max(devices.batch_tokens(self.device), 4096)
 
-    @torch.inference_mode()
+    def tensors(self, inputs: Inputs) -> list[torch.Tensor]:
+        return [devices.put(array, self.device) for array in inputs]
+
     def predict(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
         """Each sentence's edge probabilities `[labels, nodes, nodes]`."""
+        return list(self.start(sentences))
+
+    @torch.inference_mode()
+    def start(self, sentences: Sequence[Sequence[str]]) -> Iterator[np.ndarray]:
+        """As `predict`, but a GPU may still be at work when it returns."""
         self.parser.eval()
-        lengths = [self.vocabulary.length(sentence) for sentence in sentences]
-        found: dict[int, np.ndarray] = {}
+        encoded = self.vocabulary.encode(sentences)
 
-        def run(indices: Sequence[int]) -> np.ndarray:
+        def run(indices: Sequence[int]) -> torch.Tensor:
             with devices.mixed_precision(self.device) if self.rounded else nullcontext():
-                return self.parser(*self.tensors([sentences[i] for i in indices])).cpu().numpy()
+                return devices.fetch_later(self.parser(*self.tensors(encoded.padded(indices))))
 
-        for batch in token_batches(lengths, range(len(sentences)), devices.batch_tokens(self.device)):
-            for indices, probabilities in devices.within_memory(run, batch):
-                found.update(zip(indices, probabilities))
-        return [found[i][:, : ANCHORS + len(s), : ANCHORS + len(s)] for i, s in enumerate(sentences)]
+        batches = token_batches(encoded.lengths, range(len(sentences)), devices.batch_tokens(self.device))
+        return self._unpadded(sentences, [done for batch in batches for done in devices.within_memory(run, batch)])
+
+    def _unpadded(
+        self, sentences: Sequence[Sequence[str]], batches: Sequence[tuple[Sequence[int], torch.Tensor]]
+    ) -> Iterator[np.ndarray]:
+        devices.wait(self.device)
+        found = {i: padded for indices, batch in batches for i, padded in zip(indices, batch.numpy())}
+        for i, sentence in enumerate(sentences):
+            yield found[i][:, : ANCHORS + len(sentence), : ANCHORS + len(sentence)]
 
 
 def _without_pooler(encoder: torch.nn.Module) -> torch.nn.Module:

@@ -13,7 +13,7 @@ from promptaste.graph.runtime import predict_triplets
 from promptaste.lm import devices
 from promptaste.matching import match
 from promptaste.parser.checkpoint import Checkpoint, History
-from promptaste.parser.loss import graph_loss
+from promptaste.parser.loss import GraphLoss
 from promptaste.parser.network import Network
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.graph import Graph
@@ -34,7 +34,8 @@ def hold_out(graphs: Sequence[Graph], share: float) -> tuple[list[Graph], list[G
 def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings, seed: int, scratch: Path) -> History:
     """Leave the best epoch's weights in `network`. A checkpoint in `scratch` is picked up where it stopped."""
     training, held_out = hold_out(graphs, settings.held_out)
-    lengths = [network.vocabulary.length(graph.words) for graph in training]
+    loss = GraphLoss(network, training, settings.label_weight, settings.complaint_weight)
+    lengths = loss.encoded.lengths
     per_epoch = len(list(token_batches(lengths, range(len(training)), settings.batch_tokens)))
     total = per_epoch * settings.epochs
     optimiser = _optimiser(network, settings)
@@ -52,24 +53,41 @@ def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings,
                 checkpoint.save_if_due(history)
             for group, peak in zip(optimiser.param_groups, peak_rates):
                 group["lr"] = peak * min((history.step + 1) / math.ceil(WARM_UP * total), 1 - history.step / total)
-            with devices.mixed_precision(network.device):
-                loss = graph_loss(
-                    network, [training[i] for i in batch], settings.label_weight, settings.complaint_weight
-                )
-            loss.backward()
+            checkpoint.losses.append(backward(loss, batch))
             torch.nn.utils.clip_grad_norm_(network.parser.parameters(), 1.0, foreach=True)
             optimiser.step()
             optimiser.zero_grad()
-            history.loss.append(round(loss.item(), 4))
             history.step += 1
             progress.report("Training", history.step, total)
         examples = [graph.example for graph in held_out]
         history.agreement.append(match(examples, predict_triplets(network, examples, 0.5)).f1)
         if history.epochs_since_best == 0:
             checkpoint.best = {name: w.to("cpu", copy=True) for name, w in checkpoint.trainable().items()}
+        checkpoint.record_losses(history)
         checkpoint.save_if_due(history)
     network.parser.load_state_dict(checkpoint.best, strict=False)
     return history
+
+
+def backward(loss: GraphLoss, batch: Sequence[int]) -> torch.Tensor:
+    """The batch's loss per word, with its gradients left in the parser. A batch that does not fit is read in parts."""
+    size = len(batch)
+    while True:
+        try:
+            parts = [batch[start : start + size] for start in range(0, len(batch), size)]
+            return torch.stack([_backward_part(loss, part, loss.words(batch)) for part in parts]).sum()
+        except torch.OutOfMemoryError:
+            if size == 1:
+                raise
+        loss.network.parser.zero_grad()  # A backward pass that was cut short has added to some of them.
+        size = math.ceil(size / 2)
+
+
+def _backward_part(loss: GraphLoss, part: Sequence[int], words: int) -> torch.Tensor:
+    with devices.mixed_precision(loss.network.device):
+        share = loss(part) / words
+    share.backward()
+    return share.detach()
 
 
 def _shuffled_batches(lengths: Sequence[int], budget: int, seed: int) -> list[list[int]]:

@@ -13,6 +13,7 @@ from promptaste.schemas.triplets import Result
 SHARD_ROWS = 256
 SHARD_CHARACTERS = 200_000
 """A few seconds of work, which is the most that a kill can lose."""
+BATCHES_A_SHARD = 4
 ENGLISH_SHARE = 0.25
 _NOT_ENGLISH = {"english": False, "triplets": (), "remarks": ()}
 
@@ -70,7 +71,7 @@ class Account:
 def extract_rows(extractor: Extractor, file: ReviewFile, account: Account, mark_repeats: bool = True) -> Iterator[Row]:
     memory = RememberingExtractor(extractor)
     progress.report("Extracting", 0, file.row_count)
-    for shard in shards(file.reviews(mark_repeats)):
+    for shard in shards(file.reviews(mark_repeats), extractor):
         results = iter(memory.extract([text for review in shard for text in review.texts.values()]))
         account.computed = memory.computed
         for review in shard:
@@ -80,13 +81,15 @@ def extract_rows(extractor: Extractor, file: ReviewFile, account: Account, mark_
         progress.report("Extracting", shard[-1].row, file.row_count)
 
 
-def shards(reviews: Iterable[Review]) -> Iterator[list[Review]]:
+def shards(reviews: Iterable[Review], extractor: Extractor) -> Iterator[list[Review]]:
+    """Many cores or a GPU get larger shards, of several batches each."""
+    scale = max(BATCHES_A_SHARD * extractor.runtime.characters_at_once // SHARD_CHARACTERS, 1)
     shard: list[Review] = []
     characters = 0
     for review in reviews:
         shard.append(review)
         characters += sum(map(len, review.texts.values()))
-        if len(shard) == SHARD_ROWS or characters >= SHARD_CHARACTERS:
+        if len(shard) == scale * SHARD_ROWS or characters >= scale * SHARD_CHARACTERS:
             yield shard
             shard, characters = [], 0
     if shard:

@@ -1,7 +1,7 @@
 """Raw text to words and sentences. Every offset points into the text as it was given."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from promptaste.schemas.triplets import Span
@@ -11,6 +11,7 @@ WINDOW = 60
 """The most words that the parser reads at once."""
 OVERLAP = 20
 LONGEST_WORD = 40
+STOPS = frozenset(".!?")
 
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u00ad])"
 GARBLED_APOSTROPHE = (
@@ -37,6 +38,8 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_CUT = re.compile(r" (?=[A-Za-z0-9.,!?()-])(?<=[A-Za-z0-9.,!?():-] )")
+_CUT_MARKUP = re.compile(r"<[^<>]{0,220} [A-Za-z0-9.,!?()-]|\x1b")
 _PLAIN_MARKS = str.maketrans("\u2013\u2014\u2018\u2019\u201c\u201d\u2026\u3002", "--''\"\"..")
 _CLITIC_END = re.compile(r"(?:s|re|ve|ll|d|m)$", re.IGNORECASE)
 _GLUED = re.compile(r"([A-Z]?[a-z]{3,})([A-Z][a-z]{2,})")
@@ -93,6 +96,13 @@ def _glued_to_next(form: str) -> str | None:
     return None
 
 
+def chunks_of(text: str) -> list[str]:
+    """The text, cut at each space across which `split_words` reads nothing, so that the parts can be split apart."""
+    if ("<" in text or "\x1b" in text) and _CUT_MARKUP.search(text):
+        return [text]
+    return _CUT.split(text)
+
+
 def split_sentences(text: str) -> list[list[Word]]:
     sentences: list[list[Word]] = []
     for word in split_words(text):
@@ -104,25 +114,24 @@ def split_sentences(text: str) -> list[list[Word]]:
 
 def _ends(sentence: list[Word], following: Word) -> bool:
     last = sentence[-1]
-    if last.form not in ".!?" or following.form in ".!?)":
+    return last.form in STOPS and ends_sentence(
+        [word.form for word in sentence[-2:]], following.form, last.end - last.start > 1, following.start > last.end
+    )
+
+
+def ends_sentence(tail: Sequence[str], following: str, repeated: bool, spaced: bool) -> bool:
+    """`tail` is one of `STOPS`, after the word before it if its sentence has one. A space follows it if `spaced`."""
+    if following in ".!?)":
         return False
-    if last.end - last.start > 1 and last.form == ".":  # An ellipsis often joins an aspect to its opinion.
-        return following.form[0].isupper()
-    if last.form != "." or len(sentence) == 1:
+    if repeated and tail[-1] == ".":  # An ellipsis often joins an aspect to its opinion.
+        return following[0].isupper()
+    if tail[-1] != "." or len(tail) == 1:
         return True
-    before = sentence[-2].form.lower()
-    capitalised = following.form[0].isupper() and following.start > last.end
+    before = tail[0].lower()
+    capitalised = following[0].isupper() and spaced
     if before in word_list("titles") or (len(before) == 1 and before.isalpha()):
-        return capitalised and is_grammatical(following.form)  # "Dr. Li" goes on, and "Main St. The" does not.
+        return capitalised and is_grammatical(following)  # "Dr. Li" goes on, and "Main St. The" does not.
     return capitalised or before not in word_list("abbreviations")
-
-
-def windows(sentence: Sequence[Word]) -> Iterator[tuple[Sequence[Word], range]]:
-    """Overlapping runs of at most `WINDOW` words, each with the positions of the opinions that it answers for."""
-    for start in range(0, max(len(sentence) - OVERLAP, 1), WINDOW - OVERLAP):
-        first = OVERLAP // 2 if start else 0
-        last = WINDOW if start + WINDOW >= len(sentence) else WINDOW - OVERLAP // 2
-        yield sentence[start : start + WINDOW], range(first, last)
 
 
 def word_range(words: Sequence[Word], span: Span) -> range:
