@@ -69,6 +69,17 @@ def test_each_distinct_prompt_is_scored_once(tiny):
     assert sum(rows for rows, tokens, _ in shapes if tokens > 1) == 2  # A lone token only carries states to the head.
 
 
+def test_rows_that_do_not_fit_the_head_are_halved(tiny):
+    def hold_two(_module, inputs):
+        if inputs[0].shape[1] > 2:
+            raise torch.OutOfMemoryError
+
+    prompts = [tiny.prompt(" ".join(words), 1, "c") for words in product("abc", repeat=2)]
+    whole = tiny.probe(prompts, range(len(WORDS)))
+    with tiny.model.get_output_embeddings().register_forward_pre_hook(hold_two):
+        torch.testing.assert_close(tiny.probe(prompts, range(len(WORDS))), whole)
+
+
 def test_contrast_against_a_worked_example():
     own, opposite, other = (torch.tensor(p).log() for p in ([0.6, 0.4], [0.64, 0.04], [0.25, 0.04]))
     # 0.6 / sqrt(0.64) = 0.75 and 0.4 / sqrt(0.04) = 2.

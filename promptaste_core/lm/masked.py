@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 
 from promptaste.lm import devices, hub
@@ -57,10 +58,14 @@ class MaskedLM:
                 batch += read
                 states.append(at_masks)
                 if len(batch) >= HEAD_ROWS:
-                    yield batch, self._head(torch.cat(states))
+                    yield from self._predictions(batch, torch.cat(states))
                     batch, states = [], []
         if batch:
-            yield batch, self._head(torch.cat(states))
+            yield from self._predictions(batch, torch.cat(states))
+
+    def _predictions(self, batch: list[Prompt], states: torch.Tensor) -> Iterator[tuple[list[Prompt], torch.Tensor]]:
+        for rows, made in devices.within_memory(lambda r: self._head(states[r[0] : r[-1] + 1]), range(len(batch))):
+            yield [batch[row] for row in rows], made
 
     def _unpadded(self, prompts: Sequence[Prompt]) -> Iterator[list[Prompt]]:
         by_length = defaultdict(list)
@@ -71,7 +76,7 @@ class MaskedLM:
             yield from (group[start : start + size] for start in range(0, len(group), size))
 
     def _at_first_mask(self, prompts: Sequence[Prompt]) -> torch.Tensor:
-        ids = torch.tensor(prompts, device=self.device)
+        ids = devices.put(np.array(prompts), self.device)
         with devices.mixed_precision(self.device):
             states = self.model.base_model(input_ids=ids).last_hidden_state
         return states[torch.arange(len(ids), device=self.device), (ids == self.mask).int().argmax(1)]
@@ -82,7 +87,7 @@ class MaskedLM:
 
         # Heads differ by architecture, but all read the base model's output: give them these states in its place.
         with self.model.base_model.register_forward_hook(substitute):
-            logits = self.model(input_ids=torch.tensor([[self.mask]], device=self.device)).logits
+            logits = self.model(input_ids=devices.put(np.array([[self.mask]]), self.device)).logits
         return logits[0].float().log_softmax(-1)
 
     def probe(self, prompts: Sequence[Prompt], tokens: Sequence[int]) -> torch.Tensor:

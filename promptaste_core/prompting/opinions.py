@@ -3,9 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-import torch
-
-from promptaste.lm.beam import SpanScorer, contrast
+from promptaste.lm.beam import SpanScorer, contrast, log_probabilities, to_lists
 from promptaste.lm.masked import MaskedLM
 from promptaste.progress import track
 from promptaste.prompting.aspects import domain_prompt
@@ -54,10 +52,19 @@ def _contrastive_views(
         for polarity, hint in prompting.hints.items()
         for masks in range(1, settings.max_tokens + 1)
     }
-    for (aspect, slot, polarity, masks), beam in zip(prompts, scorer.search(list(prompts.values()), settings.beam)):
-        opposites = scorer.rescore([(prompts[aspect, slot, other, masks], list(beam)) for other in OPPOSITES[polarity]])
-        scores = contrast(torch.tensor(list(beam.values())), opposites, settings.contrast)
+    beams = scorer.search(list(prompts.values()), settings.beam)
+    requests = [
+        (prompts[aspect, slot, other, masks], list(beam))
+        for (aspect, slot, polarity, masks), beam in zip(prompts, beams)
+        for other in OPPOSITES[polarity]
+    ]
+    opposites = iter(scorer.rescore(requests))
+    contrasted = [
+        contrast(own, [next(opposites) for _ in OPPOSITES[polarity]], settings.contrast)
+        for (_, _, polarity, _), own in zip(prompts, log_probabilities(beams, lm.device))
+    ]
+    for (aspect, slot, polarity, _), beam, scores in zip(prompts, beams, to_lists(contrasted)):
         keep = SpanFilter(lm, drops)
-        for tokens, score in zip(beam, scores.tolist()):
+        for tokens, score in zip(beam, scores):
             if text := keep.text_of(tokens):
                 yield Opinion(text=text, aspect=aspect, polarity=polarity, slot=slot, score=score)
