@@ -17,7 +17,7 @@ class ReportConfig(Record):
     device: Literal["cpu", "cuda"] = "cpu"
     """What reads the reviews, on the workers of the cuda pool."""
     date_column: str | None = None
-    date_order: Literal["day-first", "month-first"] | None = None
+    date_order: Literal["day-first", "month-first", "year-first"] | None = None
     by: tuple[str, ...] = ()
     topic_map: Path | None = None
     rating_column: str | None = None

@@ -16,7 +16,7 @@ import promptaste
 from promptaste.files import sha256
 
 ROOT = Path(__file__).parent.parent
-EXAMPLES = ROOT / "examples" / "hotel-reviews.csv"
+EXAMPLES = ROOT / "tests" / "reviews.csv"
 COMMAND = str(Path(sys.executable).with_name("promptaste"))
 GOLD = (
     "The room was great .####[([1], [3], 'POS')]\n"

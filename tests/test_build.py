@@ -6,7 +6,6 @@ import resource
 import shutil
 import subprocess
 import sys
-import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from statistics import mean
 
@@ -207,15 +206,16 @@ def test_the_wheel_builds_and_extracts_beside_the_user_s_own_modules(drill, tmp_
     pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python", "install", "--no-deps"]
     subprocess.run([*pip, *source.glob("dist/*.whl")], check=True, capture_output=True)
     # It borrows this environment's libraries. A path in a .pth file does not bring the editable install along.
-    (next(venv.glob("lib/*/site-packages")) / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    libraries = "\n".join(path for path in sys.path if path.endswith("site-packages"))
+    (next(venv.glob("lib/*/site-packages")) / "libraries.pth").write_text(libraries)
     shutil.rmtree(source)
     for name in ("schemas", "tasks", "flows"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
 
     def python(code):
-        return subprocess.run(
-            [venv / "bin" / "python", "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
-        ).stdout
+        done = subprocess.run([venv / "bin" / "python", "-c", code], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
     domain = "café/bar & grill"
     assert python("import promptaste; print(promptaste.__file__)").startswith(str(venv))

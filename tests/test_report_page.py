@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 import promptaste
 from promptaste.report import evidence, outline
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")]
 ATTACK = "</script><!--<script>window.attacked=1</script><img src=x onerror=window.attacked=1>{{7*7}}\u2028"
 ROWS = planted(240, seed=1)
 

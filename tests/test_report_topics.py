@@ -65,7 +65,13 @@ def test_a_clause_holds_one_opinion_and_its_aspect():
 
 
 PIECES = {"<br/>": "\n", "<b>": "", "&amp;": "&", "&#39;": "'", "\r\n": "\n", "<script>": "<script>", "a < b": "a < b"}
-PIECES |= {"word ": "word ", "😀": "😀", "R&D ": "R&D ", "<a tiny room>": "<a tiny room>"}
+PIECES |= {
+    "n\u00e2\u20ac\u2122t": "n't",
+    "word ": "word ",
+    "😀": "😀",
+    "R&D ": "R&D ",
+    "<a tiny room>": "<a tiny room>",
+}
 
 
 @given(st.lists(st.sampled_from(list(PIECES)), max_size=12))

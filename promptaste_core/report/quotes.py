@@ -66,7 +66,7 @@ def _resolved(markup: re.Match[str]) -> str:
     if markup["entity"]:
         return html.unescape(f"&{markup['entity']}")
     if markup["apostrophe"]:
-        return "\u2019"
+        return "'"
     return "\n" if markup["block"] else ""
 
 
