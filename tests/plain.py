@@ -6,6 +6,7 @@ import numpy as np
 
 from promptaste.graph.decoding import BOUNDARY
 from promptaste.graph.inputs import MAX_PIECES
+from promptaste.graph.leaning import NEUTRAL_OPINIONS, TONE_WEIGHT
 from promptaste.schemas.graph import ANCHORS, Label
 from promptaste.schemas.triplets import POLARITIES, Remark, Triplet
 from promptaste.text import language
@@ -68,6 +69,15 @@ def span_at(text, words, between, head):
     if first and words[first].form.lower() == "n't":
         first -= 1
     return span_of(text, words, first, last), sure_left * sure_right
+
+
+def tone_odds(windows):
+    sums = dict.fromkeys(POLARITIES, 0.0)
+    for words, owned, probabilities in windows:
+        for i in (i for i in range(len(words)) if i in owned):
+            for anchor, polarity in enumerate(POLARITIES):
+                sums[polarity] += float(probabilities[Label.POLARITY, anchor, ANCHORS + i])
+    return math.exp(TONE_WEIGHT * (sums["NEG"] - sums["POS"]) / (sums["NEG"] + sums["POS"] + NEUTRAL_OPINIONS))
 
 
 def decode(text, words, probabilities, threshold, owned, complaint_odds):

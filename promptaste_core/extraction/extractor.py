@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from promptaste.extraction.screening import screen
-from promptaste.graph.decoding import Batch, decode_batch, odds_between
+from promptaste.graph.decoding import Batch, decode_batch
+from promptaste.graph.leaning import Leaning
 from promptaste.graph.runtime import BackgroundRuntime
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.model import ModelInfo
@@ -19,7 +20,7 @@ from promptaste.text.table import windows_of
 if TYPE_CHECKING:
     import pandas as pd
 
-EXTRACTION_VERSION = 5
+EXTRACTION_VERSION = 6
 """Raise it when the same model would give other results, so that remembered ones are not reused."""
 MIN_THRESHOLD = 0.01
 LEAST_CHARACTERS = 50
@@ -43,7 +44,9 @@ class Extractor:
         self.folder = folder
         self.info = info
         self.threshold = info.threshold if threshold is None else check_threshold(threshold)
-        self._complaint_odds = odds_between(info.complaint_threshold or info.threshold, info.threshold)
+        self._leaning = Leaning()
+        if info.complaint_threshold:
+            self._leaning = Leaning.towards_complaints(info.complaint_threshold, info.threshold)
 
     def extract(self, texts: Iterable[str | None], threshold: float | None = None) -> list[Result]:
         """One result per text, in order. None, NaN and pandas' NA count as empty texts."""
@@ -60,10 +63,10 @@ class Extractor:
                 previous.wait()
             reading.start(self.runtime)
             if previous:
-                yield from previous.results(threshold, self._complaint_odds)
+                yield from previous.results(threshold, self._leaning)
         if reading:
             reading.wait()
-            yield from reading.results(threshold, self._complaint_odds)
+            yield from reading.results(threshold, self._leaning)
 
     def frame(self, column: "pd.Series[str]", threshold: float | None = None) -> "pd.DataFrame":
         """A row per finding, indexed like `column`, so that it joins its table. A remark's aspect is empty."""
@@ -94,8 +97,8 @@ class _Reading:
     def wait(self) -> None:
         self._predictions = list(self._running)
 
-    def results(self, threshold: float, complaint_odds: float) -> list[Result]:
-        found = decode_batch(self._batch, [self._predictions[i] for i in self._places], threshold, complaint_odds)
+    def results(self, threshold: float, leaning: Leaning) -> list[Result]:
+        found = decode_batch(self._batch, [self._predictions[i] for i in self._places], threshold, leaning)
         self._predictions = []
         rows = (
             {"text": text, "triplets": triplets, "remarks": remarks, "english": not foreign}

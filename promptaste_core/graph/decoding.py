@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from promptaste.graph.chances import Chances
+from promptaste.graph.leaning import Leaning
 from promptaste.ragged import bounds_of, lengths_of
 from promptaste.schemas.graph import NEGATIVE, Label
 from promptaste.schemas.triplets import POLARITIES, Labelled, Remark, Span, Triplet
@@ -18,6 +19,8 @@ from promptaste.text.words import Word
 
 BOUNDARY = 0.3
 """Several words share the chance of being a span's boundary, so the likeliest needs less than half of it."""
+ROUNDING = 1e-4
+"""Scores have four decimals, so one that is a little under the threshold can reach it."""
 _SPANS = TypeAdapter(list[Span])
 _BY_SCORE, _BY_PLACE = attrgetter("score"), attrgetter("aspect.start", "opinion.start")
 
@@ -32,43 +35,36 @@ class Batch(NamedTuple):
     """For each window, the words whose opinions it answers for."""
 
 
-def decode(
-    text: str, words: Sequence[Word], probabilities: np.ndarray, threshold: float, complaint_odds: float = 1.0
-) -> Labelled:
+def decode(text: str, words: Sequence[Word], probabilities: np.ndarray, threshold: float) -> Labelled:
     """One text that was read whole."""
-    return decode_sentences([text], [words], [probabilities], threshold, complaint_odds)[0]
+    return decode_sentences([text], [words], [probabilities], threshold)[0]
 
 
 def decode_sentences(
-    texts: Sequence[str],
-    sentences: Sequence[Sequence[Word]],
-    probabilities: Sequence[np.ndarray],
-    threshold: float,
-    complaint_odds: float = 1.0,
+    texts: Sequence[str], sentences: Sequence[Sequence[Word]], probabilities: Sequence[np.ndarray], threshold: float
 ) -> list[Labelled]:
     """Texts that were each read whole."""
     bounds = bounds_of(lengths_of(sentences))
     whole = Runs(np.arange(len(texts)), bounds[:-1], bounds[1:])
     batch = Batch(texts, Words.of([word for words in sentences for word in words]), whole, whole)
-    found = zip(texts, *decode_batch(batch, probabilities, threshold, complaint_odds))
+    found = zip(texts, *decode_batch(batch, probabilities, threshold, Leaning()))
     return [Labelled(text=text, triplets=triplets, remarks=remarks) for text, triplets, remarks in found]
 
 
 def decode_batch(
-    batch: Batch, probabilities: Sequence[np.ndarray], threshold: float, complaint_odds: float
+    batch: Batch, probabilities: Sequence[np.ndarray], threshold: float, leaning: Leaning
 ) -> tuple[list[tuple[Triplet, ...]], list[tuple[Remark, ...]]]:
     """Each text's triplets, and each text's remarks, that reach `threshold`.
 
     A window's `probabilities` are `[labels, nodes, nodes]`: the chance that an edge exists and has that label. A
     triplet's score is the chance of its view-on edge, lowered by any doubt about the polarity and the spans. An opinion
-    with no such triplet is a remark, scored by its polarity edge, whose odds are multiplied by `complaint_odds` for a
-    complaint.
+    with no such triplet is a remark, scored by its polarity edge, whose odds `leaning` changes for a complaint.
     """
     triplets: list[tuple[Triplet, ...]] = [()] * len(batch.texts)
     remarks: list[tuple[Remark, ...]] = [()] * len(batch.texts)
     if not probabilities:
         return triplets, remarks
-    graph = _Graph(batch, Chances(batch.windows, probabilities), threshold, complaint_odds)
+    graph = _Graph(batch, Chances(batch.windows, probabilities), threshold, leaning)
     text_of, opinions = batch.windows.texts.tolist(), defaultdict(list)
     for window, rivals in graph.triplets().items():
         kept = without_overlaps(rivals) if len(rivals) > 1 else rivals
@@ -87,10 +83,10 @@ def decode_batch(
 class _Graph:
     """The edges that are likely enough to matter, between heads: the words at their ends, each with its span."""
 
-    def __init__(self, batch: Batch, chances: Chances, threshold: float, complaint_odds: float) -> None:
-        self.threshold, self.complaint_odds = threshold, complaint_odds
-        lowest = _with_odds(threshold, 1 / max(complaint_odds, 1))
-        window, label, source, target, chance = chances.at_least(min(lowest, threshold))
+    def __init__(self, batch: Batch, chances: Chances, threshold: float, leaning: Leaning) -> None:
+        self.threshold, self.complaint_odds = threshold, leaning.odds_by_window(batch.owned, chances)
+        lowest = _with_odds(threshold - ROUNDING, 1 / self.complaint_odds.max(initial=1))
+        window, label, source, target, chance = chances.at_least(lowest)
         opinion = np.where(label == Label.POLARITY, target, source)
         owned = (batch.owned.firsts[window] <= opinion) & (opinion < batch.owned.stops[window])
         views = owned & (label == Label.VIEW_ON) & (chance >= threshold) & (source != target)
@@ -124,7 +120,7 @@ class _Graph:
         """Each one's window, opinion, polarity and score. Most are a triplet's opinion, and never become a record."""
         heads = np.unique(self.judged)
         polarities, scores = self.polarities[:, heads].argmax(0), self.polarities[:, heads].max(0).astype(float)
-        scores = np.where(polarities == NEGATIVE, _with_odds(scores, self.complaint_odds), scores)
+        scores = np.where(polarities == NEGATIVE, _with_odds(scores, self.complaint_odds[self.windows[heads]]), scores)
         for window, i, polarity, score in _rows(self.windows[heads], heads, polarities, _rounded(scores)):
             if score >= self.threshold and _says_something(self.spans[i]):
                 yield window, self.spans[i], polarity, score
@@ -162,13 +158,8 @@ def _says_something(opinion: Span) -> bool:
     return opinion.text.lower() not in word_list("auxiliaries")
 
 
-def _with_odds(chance: Any, factor: float) -> Any:
+def _with_odds(chance: Any, factor: Any) -> Any:
     return chance * factor / (chance * factor + 1 - chance)
-
-
-def odds_between(lower: float, upper: float) -> float:
-    """The factor on the odds that takes the chance `lower` to `upper`."""
-    return upper * (1 - lower) / (lower * max(1 - upper, 1e-6))
 
 
 def without_overlaps(triplets: Iterable[Triplet]) -> list[Triplet]:
