@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -90,10 +90,13 @@ class Vocabulary:
         (folder / "tokenizer.json").write_text(self.tokenizer.to_str(), encoding="utf-8")
         (folder / "words.json").write_text(json.dumps(self.glove_words), encoding="utf-8")
 
+    def is_one_token(self, word: str) -> bool:
+        return len(self._pieces([word])[0]) == _PIECE.size
+
     def _split(self, words: list[str]) -> Iterator[bytes]:
         encoding = self.tokenizer.encode([" " + word for word in words], is_pretokenized=True, add_special_tokens=False)
         pieces: list[list[int]] = [[] for _ in words]
-        for owner, token in zip(encoding.word_ids, encoding.ids):
+        for owner, token in zip(cast(list[int], encoding.word_ids), encoding.ids):
             pieces[owner].append(token)
         for word, tokens in zip(words, pieces):
             first, *rest = tokens[:MAX_PIECES] or [self._end]

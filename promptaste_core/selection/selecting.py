@@ -29,8 +29,7 @@ DRAFTED = "drafting"
 def usage_of(examples: Iterable[Example], vocabulary: Vocabulary) -> Usage:
     """A word that the encoder takes as one token is a real one."""
     _, written, drafts, _ = _by_origin(examples)
-    one_token = vocabulary.length(["a"])
-    return Usage([*written_examples(), *written], drafts, lambda word: vocabulary.length([word]) == one_token)
+    return Usage([*written_examples(), *written], drafts, vocabulary.is_one_token)
 
 
 class Selector:
