@@ -94,7 +94,7 @@ def test_a_workbooks_escaped_line_breaks():
 
 def test_quotes_show_garbled_apostrophes_mended(model, tmp_path):
     cli("report", model, EXPORTS / "mojibake-and-entities.csv", "--out", tmp_path / "report.html")
-    assert "The room wasn\u2019t clean." in (tmp_path / "report-tables" / "findings.csv").read_text("utf-8-sig")
+    assert "The room wasn't clean." in (tmp_path / "report-tables" / "findings.csv").read_text("utf-8-sig")
 
 
 def test_a_date_order_that_does_not_fit_stops_the_report(model, tmp_path):
