@@ -8,6 +8,7 @@ import argparse
 import json
 import pickle
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,7 @@ import promptaste
 
 REVIEWS = (DATA / "reviews" / "electronics-reviews.txt").read_text().splitlines()
 TURNS, REVIEWS_A_TURN = 4, 250
+FORMAT_1_FIELDS = {"domains", "recipe", "seed", "labelled_texts", "sources", "id", "threshold", "int8", "files"}
 
 
 def key_of(inputs):
@@ -67,6 +69,14 @@ def take_turns(model, store, warm_up):
         print(json.dumps([seconds, triplets]), flush=True)
 
 
+def in_format_1(model, folder):
+    """A copy that release 0.2.0 can read: the graph and its inputs are the same, but the description has grown."""
+    path = shutil.copytree(model, folder) / "promptaste.json"
+    info = {name: value for name, value in json.loads(path.read_text()).items() if name in FORMAT_1_FIELDS}
+    path.write_text(json.dumps(info | {"format": 1}))
+    return folder
+
+
 def compare(pythons, arguments):
     for python in pythons:
         subprocess.run([python, __file__, *arguments, "--worker", "store"], check=True)
@@ -90,7 +100,7 @@ def compare(pythons, arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", help="a model folder that both installs can read")
+    parser.add_argument("model", help="a model folder")
     parser.add_argument("against", help="the Python of the other install")
     parser.add_argument("--warm-up", type=int, default=8000, help="the reviews that are read first")
     parser.add_argument("--store", type=Path, help="a file that keeps the network's outputs between runs")
@@ -103,7 +113,8 @@ def main():
     else:
         with tempfile.TemporaryDirectory() as scratch:
             store = options.store or Path(scratch) / "outputs"
-            arguments = [options.model, options.against, f"--store={store}", f"--warm-up={options.warm_up}"]
+            model = in_format_1(options.model, Path(scratch) / "model")
+            arguments = [model, options.against, f"--store={store}", f"--warm-up={options.warm_up}"]
             compare([options.against, sys.executable], arguments)
 
 

@@ -31,6 +31,8 @@ def main() -> None:
         app()
     except BrokenPipeError:
         os._exit(0)
+    except ModuleNotFoundError as error:
+        sys.exit(f"Error: This needs {error.name}, which is not installed. `pip install .` installs everything.")
     except (PromptasteError, OSError) as error:
         from promptaste.deployments.terminal import printable
 
