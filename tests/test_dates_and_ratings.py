@@ -36,6 +36,7 @@ def test_a_column_in_any_one_spelling(spelling, days):
         "45352",
         "45352,5",
         "March 2024",
+        "Mar-24",
         "2024-03",
         "03/2024",
     ],
@@ -64,6 +65,7 @@ def test_what_programs_write_for_no_date():
         (["03/25/2026", "25/03/2026"], None, "mixes two orders"),
         (["a week ago", "3 months ago"], None, "relative dates"),
         (["3. April 2024", "5. Mai 2024", "5. Juni 2024"], None, "cannot be read.*Juni"),
+        (["2024-03-02", "2024-15-01", "2024-20-03"], None, "cannot be read.*2024-15-01"),
         (["soon"], None, "holds no dates"),
     ],
 )

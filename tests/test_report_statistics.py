@@ -35,6 +35,10 @@ def test_no_cost_is_given_where_the_ratings_cannot_tell():
     assert not estimate_costs(np.full(100, 5.0), problems)
 
 
+def test_an_accent_is_one_group_however_it_is_stored():
+    assert by_value("site", ["Caf\u00e9", "cafe\u0301"]).sizes.tolist() == [2]
+
+
 def test_a_group_is_flagged_by_fishers_test_allowing_for_the_others():
     grouping = by_value("site", ["North"] * 30 + [" north"] * 20 + ["South"] * 40 + [""] * 10)
     assert (grouping.titles, grouping.sizes.tolist()) == (["North", "South", "(blank)"], [50, 40, 10])

@@ -102,6 +102,10 @@ LAYOUTS = {
     "a survey's response": "#id=id|*response=text",
     "a reply by its words": "*details=text|comment=thanks",
     "several comments": "*Food comments=text|*Location comments=more|Comment location=address",
+    "sides by other names": "*What went well=liked|*Even better if=more|*Lowlights=text|Hotel highlights=blurb",
+    "a complaints log": "*Complaint=text|Resolution comments=reply|Follow-up comments=more|ai_summary=title",
+    "wrapped fields": "*node.body=text|+node.rating=stars|dates.experiencedDate=date|@dates.publishedDate=date",
+    "a survey's time": "*Comment=text|@Response Timestamp=date",
     "an index": "=n|*text=text",
     "other languages": "@Datum=date|Name=name|*Bewertung=text",
 }
@@ -129,6 +133,8 @@ def test_columns_of_real_layouts(tmp_path, tool):
         "first=text|second=more",
         "comments=|details=text",
         "review_content=text|comment_content=reply",
+        "Feedback=text|Staff comments=reply",
+        "Review=text|Restaurant comment=reply",
         "rating=stars|owner_reply=reply",
         "rating=stars|response=thanks",
         "product_description=blurb|url=url",
@@ -137,6 +143,12 @@ def test_columns_of_real_layouts(tmp_path, tool):
 def test_in_doubt_it_refuses_and_names_the_columns(tmp_path, layout):
     write(tmp_path / "a.csv", layout)
     with pytest.raises(PromptasteError, match=f"Cannot tell which.*'{layout.partition('=')[0]}'"):
+        ReviewFile(tmp_path / "a.csv")
+
+
+def test_utf_16_with_no_mark_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("review\nThe bed was awful\n", "utf-16-le")
+    with pytest.raises(PromptasteError, match="Save it as UTF-8"):
         ReviewFile(tmp_path / "a.csv")
 
 

@@ -98,6 +98,8 @@ class Analysis:
         if foreign := self._collected.not_english:
             written = foreign + len(self.reviews)
             notices.append(f"Not in English, and so left out of every figure: {foreign:,} of {written:,} reviews.")
+        if skipped := self.account.statuses["skipped"]:
+            notices.append(f"Rows that could not be read, and so are left out of every figure: {skipped:,}.")
         if repeats := self._collected.repeats:
             notices.append(f"Rows that repeat an earlier review, which is counted once: {repeats:,}.")
         if self.periods and (undated := sum(not review.day for review in self.reviews)):

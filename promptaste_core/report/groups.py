@@ -1,5 +1,6 @@
 """Reviews sorted into groups: by a column's value, or by period."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -36,7 +37,7 @@ class Grouping:
 
 def by_value(column: str, values: Sequence[str]) -> Grouping:
     """Largest first. Spellings that differ only in case or spacing are one group, named by the commonest."""
-    keys = [" ".join(value.casefold().split()) for value in values]
+    keys = [" ".join(unicodedata.normalize("NFC", value).casefold().split()) for value in values]
     spellings: dict[str, str] = {}
     for (key, value), _ in Counter(zip(keys, values)).most_common():
         spellings.setdefault(key, value)

@@ -63,6 +63,8 @@ class Columns:
             f"Dates from {self.date!r}." if self.date else "No dates are used; see --date-column.",
             f"Ratings from {self.rating!r}." if self.rating else "No ratings are used; see --rating-column.",
         ]
+        if self._file.id_column:
+            parts.append(f"Ids from {self._file.id_column!r}.")
         if self.by:
             parts.append(f"Groups from {quoted(self.by)}.")
         return " ".join(parts)

@@ -1,6 +1,7 @@
 """Grouping aspects into topics."""
 
 import tomllib
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -35,7 +36,8 @@ class _Part(NamedTuple):
 
 
 def normal_form(text: str) -> str:
-    return " ".join(word.form for word in split_words(text)).lower().replace(" n't", "n't").replace(" '", "'")
+    words = split_words(unicodedata.normalize("NFC", text))
+    return " ".join(word.form for word in words).lower().replace(" n't", "n't").replace(" '", "'")
 
 
 def _spelling(name: str) -> str:

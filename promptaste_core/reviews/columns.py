@@ -8,6 +8,7 @@ from promptaste.extraction.screening import screen
 from promptaste.reviews.cells import is_choice, is_prose, judges, words_in
 from promptaste.reviews.names import (
     BODY,
+    POSSIBLE_SIDES,
     SIDES,
     Kind,
     is_bare_comment,
@@ -94,7 +95,7 @@ def text_columns(columns: Mapping[str, Column], source: object) -> list[str]:
         rivals = [c for c in unnamed if c.varied and c.opinionated and c.prose_count > 2 * most]
     else:
         rivals = [column for column in unnamed if column.varied]
-    if any(column.prose and "review" in name_words(column.name) for column in named):
+    if any(column.prose and {"review", "feedback", "complaint"} & set(name_words(column.name)) for column in named):
         # Beside a review, a comment is as often the company's as the customer's.
         rivals += [column for column in named if column.prose and is_bare_comment(column.name)]
     if named and rivals:
@@ -112,6 +113,8 @@ def _named_as_text(column: Column) -> bool:
         if is_question(column.label) and not (SIDES | BODY).isdisjoint(name_words(column.label)):
             return not all(map(is_choice, column.texts))  # "What did you dislike?" may get single words.
         return long or (column.prose and column.opinionated)
+    if column.kind is Kind.UNKNOWN and POSSIBLE_SIDES.intersection(name_words(column.name)):
+        return column.varied and column.prose
     if column.kind is not Kind.TEXT:
         return False
     is_label = not column.varied and not column.prose and SIDES.isdisjoint(name_words(column.name))

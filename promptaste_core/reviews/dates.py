@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from dateutil.parser import parse
 
 from promptaste.reviews.columns import Column
-from promptaste.reviews.names import name_words
+from promptaste.reviews.names import name_words, own_words
 from promptaste.schemas.errors import PromptasteError
 
 if TYPE_CHECKING:
@@ -28,11 +28,13 @@ _MONTH = re.compile(
 _TIME = re.compile(
     r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\.?)?(?: ?(?:GMT|UTC)?[-+]\d\d:?\d\d)?", re.IGNORECASE
 )
+_DATE_LIKE = re.compile(r"[^\W\d].*\d{4}|^20\d\d[-/.](?:1[3-9]|[23]\d)[-/.]")
+"""Words and a year, or a year and then a day."""
 _RELATIVE = re.compile(r"\b(?:ago|yesterday|today)\b", re.IGNORECASE)
 _DATE_WORDS = {"date", "time", "timestamp", "datetime", "at", "on", "day", "month", "when", "ts", "epoch", "unix"}
 _WRITING = {"created", "creation", "create", "published", "publish", "posted", "post", "submitted", "submit"}
 _WRITING |= {"submission", "recorded", "reviewed", "written"}
-_SPELLING = {"utc", "iso", "attributes", "label", "and", "of", "str", "relative", "millis", "since"}
+_SPELLING = {"utc", "iso", "dates", "and", "of", "str", "relative", "millis", "since"}
 _LATER = {"updated", "update", "modified", "edited", "added"}
 _NOT_THE_REVIEWS = frozenset(
     """reply replied response responded answer owner scraped scrape scraping crawled crawl retrieval retrieved fetched
@@ -54,10 +56,10 @@ def find_date_column(columns: Sequence[Column]) -> str | None:
 
 
 def _rank(column: Column) -> int:
-    words = set(name_words(column.name)) | set(name_words(column.label))
+    words = own_words(column.name) | own_words(column.label)
     if words & _NOT_THE_REVIEWS or len(words) > 8:
         # In a survey with no other date, the response is the review.
-        return 2 if words == {"response", "date"} else 0
+        return 2 if words - _DATE_WORDS == {"response"} and words & _DATE_WORDS else 0
     if not words & (_DATE_WORDS | _WRITING | _LATER):
         return 1
     if words & _LATER or words - _DATE_WORDS - _WRITING - _SPELLING - {"review", "reviews"}:
@@ -94,7 +96,7 @@ def parse_dates(values: Collection[str], column: str, order: DateOrder | None) -
         )
     order = _order_of(values, column, order)
     dates = {value: day for value in values if (day := _parse(value, order))}
-    unread = [value for value in values if value not in dates and re.search(r"[^\W\d].*\d{4}", value[:100])]
+    unread = [value for value in values if value not in dates and _DATE_LIKE.search(value[:100])]
     if not dates or len(unread) > max(len(dates) / 4, 1):
         problem = "dates that cannot be read" if dates else "no dates"
         example = min(unread or values, default="")[:60]
@@ -193,6 +195,7 @@ def _spelled(value: str) -> date | None:
     if not _MONTH.search(value) and not re.fullmatch(r"\d\d?[-/.]\d{4}|\d{8}T\d{4,6}Z?", value):
         return None
     value = re.sub(r"\(.*\)|\b(?!(?:[A-Z]{3})\W*\d)[A-Z]{3,5}\s*$", "", value)  # Time zones.
+    value = re.sub(r"^([A-Za-z]{3})-(\d\d)$", r"\1 20\2", value)  # A spreadsheet's month. Its day is 24-Apr.
     try:
         # The parser fills gaps from its default, so two defaults show whether the year and month were stated.
         first, second = (parse(value, fuzzy=True, ignoretz=True, default=datetime(n, n, 1)) for n in (1, 2))

@@ -1,5 +1,6 @@
 """Each file format as columns and a stream of records."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,6 +37,8 @@ def read_table(path: Path, wanted: Sequence[str]) -> Table:
         raise PromptasteError(f"{path} is an Excel 97-2003 workbook, or has a password. Save it as .xlsx or .csv.")
     if start == b"PK\x03\x04" or reader is read_workbook:
         return read_workbook(content, wanted)
+    if b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise PromptasteError(f"{path} is no text, or is UTF-16 with no byte-order mark. Save it as UTF-8.")
     if reader in (read_separated, read_plain) and looks_like_json(content):
         return read_json(content, wanted)
     if reader is read_separated and _MARKUP.match(next(filter(str.strip, content.lines()), "")):

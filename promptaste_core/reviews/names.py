@@ -16,6 +16,8 @@ SIDES = _set(
     """pro pros con cons liked disliked like dislike likes dislikes positive positives negative negatives good bad plus
     minus advantages disadvantages strengths weaknesses praise improve improvement improvements advice"""
 )
+POSSIBLE_SIDES = _set("loved hated enjoyed best worst better highlights lowlights")
+"""These name a side of a review as well as a product's selling points, so the cells must decide."""
 TITLES = _set("title headline summary subject heading header")
 _AUTHORS = _set("customer guest user reviewer client visitor buyer employee")
 _QUALIFIERS = _AUTHORS | _set(
@@ -24,8 +26,9 @@ _QUALIFIERS = _AUTHORS | _set(
 )
 _OTHER_PARTIES = _set(
     """reply replies replied owner host manager management mgmt hotelier developer dev seller merchant vendor agent
-    admin internal moderator moderation official our"""
+    admin internal moderator moderation official our resolution action follow followup ai gpt generated"""
 )
+_COMMENTERS = _set("staff team hotel restaurant store shop")
 _ANSWERS = _set("response responses answer answers")
 _THINGS = _set("product item hotel property listing place app business company store shop job room book movie brand")
 _FACTS = _set(
@@ -34,6 +37,7 @@ _FACTS = _set(
     language source status count question prompt image images photo photos"""
 )
 _COPIES = _set("clean cleaned processed preprocessed normalized normalised lemmatized stemmed tokens lower raw html")
+_WRAPPERS = _set("attributes data fields properties node label value")
 _COLUMN_WORDS = BODY | TITLES | _FACTS | _set("rating score stars created timestamp email description number")
 _QUESTION = re.compile(
     r"\W*Q(?:ID)?\d+(?![\da-z])"
@@ -65,6 +69,11 @@ def name_words(name: str) -> list[str]:
     return [part for word in re.findall(r"[^\W\d_]+", spaced) for part in _GLUED.sub(r"\1 \2", word).split()]
 
 
+def own_words(name: str) -> set[str]:
+    """Without those that APIs wrap every field in."""
+    return set(name_words(name)) - _WRAPPERS
+
+
 def is_question(name: str) -> bool:
     return bool(_QUESTION.match(" ".join(name[:500].replace("_", " ").split())))
 
@@ -75,8 +84,9 @@ def is_copy(name: str) -> bool:
 
 
 def is_bare_comment(name: str) -> bool:
-    """It says neither whose comment it is, nor what about."""
-    return set(name_words(name)) - {"text", "content", "body", "hotel", "staff"} == {"comment"}
+    """It does not say whose comment it is: "staff comments" are by the staff, or about them."""
+    words = set(name_words(name)) - {"text", "content", "body"}
+    return words == {"comment"} or (bool(words & _COMMENTERS) and words - _COMMENTERS in ({"comment"}, {"comments"}))
 
 
 def is_usual(name: str) -> bool:
@@ -115,7 +125,7 @@ def _kind_of_field(name: str, words: set[str]) -> Kind:
     last = (name_words(name) or [""])[-1]
     if last in _FACTS or (words & _FACTS and last not in BODY - {"text", "content", "body"} | SIDES):
         return Kind.NEVER
-    if about_thing and words & {"description", "details", "text", "content", "body"}:
+    if about_thing and words & {"description", "details", "text", "content", "body", "highlights"}:
         return Kind.NEVER
     if words & {"description", "details"} and words & {"review", "complaint", "feedback"}:
         return Kind.LIKELY

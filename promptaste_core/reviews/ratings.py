@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from promptaste.reviews.columns import Column
-from promptaste.reviews.names import is_question, name_words
+from promptaste.reviews.names import is_question, own_words
 from promptaste.schemas.errors import PromptasteError
 
 if TYPE_CHECKING:
@@ -13,20 +13,7 @@ if TYPE_CHECKING:
 
 _RATING_WORDS = {"rating", "ratings", "score", "stars", "star", "overall", "nps", "csat", "grade", "rate"}
 _OF_THE_REVIEW = {"review", "reviews", "reviewer", "overall", "user", "guest", "customer"}
-_NEUTRAL = {
-    "value",
-    "label",
-    "im",
-    "attributes",
-    "data",
-    "out",
-    "of",
-    "given",
-    "satisfaction",
-    "your",
-    "comment",
-    "comments",
-}
+_NEUTRAL = {"im", "out", "of", "given", "satisfaction", "your", "comment", "comments"}
 _OF_SOMETHING_ELSE = {"average", "avg", "mean", "total", "count", "number", "num", "sentiment", "max", "best", "worst"}
 _OVERALL_QUESTION = re.compile(r"\boverall\b|\brate your\b|\blikely\b.*\brecommend\b", re.IGNORECASE)
 _NUMBER = r"\d{1,3}(?:[.,]\d+)?"
@@ -46,7 +33,7 @@ def find_rating_column(columns: Sequence[Column]) -> str | None:
 
 
 def _rank(name: str) -> int:
-    words = set(name_words(name))
+    words = own_words(name)
     if is_question(name):
         return 1 if _OVERALL_QUESTION.search(name) else 0
     if not words & _RATING_WORDS or words & _OF_SOMETHING_ELSE or words - _RATING_WORDS - _OF_THE_REVIEW - _NEUTRAL:
