@@ -9,7 +9,7 @@ from promptaste.schemas.triplets import POLARITIES, Example, Record
 
 ANCHORS = len(POLARITIES)
 """A graph's first nodes stand for the polarities. Word `i` is node `ANCHORS + i`."""
-NEGATIVE = POLARITIES.index("NEG")
+POSITIVE, NEGATIVE = POLARITIES.index("POS"), POLARITIES.index("NEG")
 
 
 class Label(IntEnum):

@@ -71,16 +71,21 @@ def span_at(text, words, between, head):
     return span_of(text, words, first, last), sure_left * sure_right
 
 
-def tone_odds(windows):
+def praise_odds(windows):
     sums = dict.fromkeys(POLARITIES, 0.0)
     for words, owned, probabilities in windows:
         for i in (i for i in range(len(words)) if i in owned):
             for anchor, polarity in enumerate(POLARITIES):
                 sums[polarity] += float(probabilities[Label.POLARITY, anchor, ANCHORS + i])
-    return math.exp(TONE_WEIGHT * (sums["NEG"] - sums["POS"]) / (sums["NEG"] + sums["POS"] + NEUTRAL_OPINIONS))
+    tone = (sums["POS"] - sums["NEG"]) / (sums["NEG"] + sums["POS"] + NEUTRAL_OPINIONS)
+    return math.exp(TONE_WEIGHT * min(tone, 0))
 
 
-def decode(text, words, probabilities, threshold, owned, complaint_odds):
+def score_of(chance, odds):
+    return float(np.round(chance * odds / (chance * odds + 1 - chance), 4))
+
+
+def decode(text, words, probabilities, threshold, owned, complaint_odds, praise_odds):
     between, anchors = probabilities[:, ANCHORS:, ANCHORS:], probabilities[Label.POLARITY, :ANCHORS, ANCHORS:]
     triplets, remarks = [], []
     for i in (i for i in range(len(words)) if i in owned):
@@ -91,10 +96,11 @@ def decode(text, words, probabilities, threshold, owned, complaint_odds):
         for j in np.flatnonzero(between[Label.VIEW_ON, i] >= threshold):
             aspect, sure_aspect = span_at(text, words, between, j)
             agreed = float(chances.max() / chances.sum())
-            score = round(float(between[Label.VIEW_ON, i, j]) * agreed * math.sqrt(sure * sure_aspect), 4)
+            chance = float(between[Label.VIEW_ON, i, j]) * agreed * math.sqrt(sure * sure_aspect)
+            score = score_of(chance, praise_odds if polarity == "POS" else 1)
             if score >= threshold and not aspect.overlaps(opinion):
                 triplets.append(Triplet(aspect=aspect, opinion=opinion, polarity=polarity, score=score))
-        score = round(best * complaint_odds / (best * complaint_odds + 1 - best) if polarity == "NEG" else best, 4)
+        score = score_of(best, {"POS": praise_odds, "NEG": complaint_odds, "NEU": 1}[polarity])
         if score >= threshold:
             remarks.append(Remark(opinion=opinion, polarity=polarity, score=score))
     kept, unnamed = [], []

@@ -94,14 +94,14 @@ class RandomEdges:
 @given(st.lists(reviews, max_size=6), st.sampled_from([0.05, 0.4]), st.sampled_from([0.2, 0.5, 0.7]))
 def test_results_equal_the_plain_ones(extractor, texts, threshold, complaint_threshold):
     network, own = RandomEdges(), extractor.info.threshold
-    even_odds = own / (1 - own) * (1 - complaint_threshold) / complaint_threshold
+    odds = own / (1 - own) * (1 - complaint_threshold) / complaint_threshold
 
     def expected(text):
         sentences, triplets, remarks = plain.english_sentences(text), [], []
         windows = [window for sentence in sentences or () for window in plain.windows(sentence)]
         read = [(words, owned, network.edges([word.form for word in words])) for words, owned in windows]
         for words, owned, edges in read:
-            found = plain.decode(text, words, edges, threshold, owned, even_odds * plain.tone_odds(read))
+            found = plain.decode(text, words, edges, threshold, owned, odds, plain.praise_odds(read))
             triplets, remarks = triplets + found[0], remarks + found[1]
         return screen(text) or Result(text=text, triplets=triplets, remarks=remarks, english=sentences is not None)
 

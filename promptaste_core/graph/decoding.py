@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from promptaste.graph.chances import Chances
-from promptaste.graph.leaning import Leaning
+from promptaste.graph.leaning import Leaning, with_odds
 from promptaste.ragged import bounds_of, lengths_of
-from promptaste.schemas.graph import NEGATIVE, Label
+from promptaste.schemas.graph import NEGATIVE, POSITIVE, Label
 from promptaste.schemas.triplets import POLARITIES, Labelled, Remark, Span, Triplet
 from promptaste.text.english import word_list
 from promptaste.text.table import Runs, Words
@@ -58,7 +58,7 @@ def decode_batch(
 
     A window's `probabilities` are `[labels, nodes, nodes]`: the chance that an edge exists and has that label. A
     triplet's score is the chance of its view-on edge, lowered by any doubt about the polarity and the spans. An opinion
-    with no such triplet is a remark, scored by its polarity edge, whose odds `leaning` changes for a complaint.
+    with no such triplet is a remark, scored by its polarity edge, and `leaning` changes the odds of both.
     """
     triplets: list[tuple[Triplet, ...]] = [()] * len(batch.texts)
     remarks: list[tuple[Remark, ...]] = [()] * len(batch.texts)
@@ -84,8 +84,9 @@ class _Graph:
     """The edges that are likely enough to matter, between heads: the words at their ends, each with its span."""
 
     def __init__(self, batch: Batch, chances: Chances, threshold: float, leaning: Leaning) -> None:
-        self.threshold, self.complaint_odds = threshold, leaning.odds_by_window(batch.owned, chances)
-        lowest = _with_odds(threshold - ROUNDING, 1 / self.complaint_odds.max(initial=1))
+        self.threshold, self.complaint_odds = threshold, leaning.complaint_odds
+        self.praise_odds = leaning.praise_odds(batch.owned, chances)
+        lowest = with_odds(threshold - ROUNDING, 1 / max(self.complaint_odds, 1))
         window, label, source, target, chance = chances.at_least(lowest)
         opinion = np.where(label == Label.POLARITY, target, source)
         owned = (batch.owned.firsts[window] <= opinion) & (opinion < batch.owned.stops[window])
@@ -107,10 +108,10 @@ class _Graph:
         agreed = chances.max(0) / np.where(chances.any(0), chances.sum(0), 1)
         # A span that is a word off still tells the reader most of it, so that doubt counts half.
         scores = self.view_chances * agreed * np.sqrt(self.sureness[self.opinions] * self.sureness[self.aspects])
+        windows, polarities = self.windows[self.opinions], chances.argmax(0)
+        scores = self._in_tone(windows, polarities, scores)
         spans, found = self.spans, defaultdict(list)
-        for window, i, j, polarity, score in _rows(
-            self.windows[self.opinions], self.opinions, self.aspects, chances.argmax(0), _rounded(scores)
-        ):
+        for window, i, j, polarity, score in _rows(windows, self.opinions, self.aspects, polarities, scores):
             if score >= self.threshold and _says_something(spans[i]) and not spans[i].overlaps(spans[j]):
                 triplet = Triplet(aspect=spans[j], opinion=spans[i], polarity=POLARITIES[polarity], score=score)
                 found[window].append(triplet)
@@ -120,10 +121,16 @@ class _Graph:
         """Each one's window, opinion, polarity and score. Most are a triplet's opinion, and never become a record."""
         heads = np.unique(self.judged)
         polarities, scores = self.polarities[:, heads].argmax(0), self.polarities[:, heads].max(0).astype(float)
-        scores = np.where(polarities == NEGATIVE, _with_odds(scores, self.complaint_odds[self.windows[heads]]), scores)
-        for window, i, polarity, score in _rows(self.windows[heads], heads, polarities, _rounded(scores)):
+        scores = np.where(polarities == NEGATIVE, with_odds(scores, self.complaint_odds), scores)
+        scores = self._in_tone(self.windows[heads], polarities, scores)
+        for window, i, polarity, score in _rows(self.windows[heads], heads, polarities, scores):
             if score >= self.threshold and _says_something(self.spans[i]):
                 yield window, self.spans[i], polarity, score
+
+    def _in_tone(self, windows: np.ndarray, polarities: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """The final scores."""
+        scores = np.where(polarities == POSITIVE, with_odds(scores, self.praise_odds[windows]), scores)
+        return np.minimum(scores.round(4), 1.0)
 
 
 def _spans(batch: Batch, chances: Chances, windows: np.ndarray, heads: np.ndarray) -> tuple[list[Span], np.ndarray]:
@@ -150,16 +157,8 @@ def _rows(*columns: np.ndarray) -> Iterator[tuple[Any, ...]]:
     return zip(*(column.tolist() for column in columns))
 
 
-def _rounded(scores: np.ndarray) -> np.ndarray:
-    return np.minimum(scores.round(4), 1.0)
-
-
 def _says_something(opinion: Span) -> bool:
     return opinion.text.lower() not in word_list("auxiliaries")
-
-
-def _with_odds(chance: Any, factor: Any) -> Any:
-    return chance * factor / (chance * factor + 1 - chance)
 
 
 def without_overlaps(triplets: Iterable[Triplet]) -> list[Triplet]:
