@@ -58,6 +58,15 @@ def test_themes_say_what_is_wrong_and_verdicts_say_nothing(encoder):
     assert [theme for theme, _ in ThemeFinder(encoder, "campsite").find(list(expected))] == list(expected.values())
 
 
+def test_the_sentence_decides_where_the_clause_says_little(encoder):
+    sentences = {
+        "the hum of the generator and the roar of the road, it went on and on": "noise",
+        "we stood in the queue for two hours, it went on and on": "waiting",
+    }
+    found = ThemeFinder(encoder, "campsite").find([Complaint("went on", "it went on", s) for s in sentences])
+    assert [theme for theme, _ in found] == list(sentences.values())
+
+
 def test_a_clause_holds_one_opinion_and_its_aspect():
     words = split_words("We came late, but the room was small and very dirty.")
     assert clause(words, range(8, 9), range(6, 7), {8, 11}) == "the room was small"

@@ -18,6 +18,7 @@ STEM = 5
 class Complaint(NamedTuple):
     opinion: str
     clause: str
+    sentence: str = ""
 
 
 class Classifier:

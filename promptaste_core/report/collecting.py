@@ -48,6 +48,6 @@ def collect(rows: Iterable[Row], columns: Columns, themes: ThemeFinder) -> Colle
 
 
 def _give_themes(complaints: Sequence[Mention], themes: ThemeFinder) -> None:
-    found = themes.find([Complaint(mention.opinion, mention.clause) for mention in complaints])
+    found = themes.find([Complaint(m.opinion, m.clause, m.quote.lower()) for m in complaints])
     for mention, (theme, fit) in zip(complaints, found):
         mention.theme, mention.fit = theme, fit

@@ -33,6 +33,8 @@ TITLES = {
 }
 EXAMPLES = Path(__file__).with_name("theme-examples")
 """A file a theme, model-written. Bars part the phrases, brackets mark the opinion, and {domain} is what is reviewed."""
+UNSURE = 0.5
+"""The score under which a clause's sentence has a say too: "none arrived" tells little by itself."""
 NEAR, NEARER = 0.5, 0.6
 """The cosine with its phrases' mean from which a complaint has a user's theme, and from which that beats a built-in."""
 ONE_PHRASE = 0.7
@@ -89,7 +91,11 @@ class ThemeFinder:
 
     def _read(self, complaints: Sequence[Complaint]) -> tuple[np.ndarray, np.ndarray]:
         vectors = self._encoder([complaint.clause for complaint in complaints])
-        return vectors, _fit(self._encoder, self._domain).scores(complaints, vectors)
+        scores = _fit(self._encoder, self._domain).scores(complaints, vectors)
+        if unsure := [i for i, c in enumerate(complaints) if c.sentence and scores[i].max() < UNSURE]:
+            _, wider = self._read([Complaint(complaints[i].opinion, complaints[i].sentence) for i in unsure])
+            scores[unsure] = (scores[unsure] + wider) / 2
+        return vectors, scores
 
     def _own_theme(self, profile: np.ndarray, built_in: str, fit: float) -> tuple[str, float]:
         """The user's nearest theme. It must be nearer to win over a sure verdict, or a built-in one that they kept."""
@@ -120,7 +126,7 @@ def _profiles(vectors: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def _fit(encoder: Encoder, domain: str) -> Classifier:
-    """Its labels are in the order of `TITLES`. Fitting takes a second, and suits any model's encoder."""
+    """Its labels are in the order of `TITLES`. Fitting takes seconds, and suits any model's encoder."""
     if (encoder.checksum, domain) not in _fitted:
         examples, labels = [], []
         for theme in TITLES:
