@@ -54,10 +54,14 @@ def store_outputs(model, store):
     store.write_bytes(pickle.dumps(outputs))
 
 
+def no_edges(_names, inputs):
+    texts, words = inputs["words"].shape
+    return [np.zeros((texts, 4, 3 + words, 3 + words), np.float32)]
+
+
 def take_turns(model, store, warm_up):
     outputs, extractor = pickle.loads(store.read_bytes()), promptaste.load(model)
-    no_edges = [[np.zeros((1, 4, 3 + words, 3 + words), np.float32)] for words in range(61)]
-    extractor.runtime._session = SimpleNamespace(run=lambda _, inputs: no_edges[inputs["words"].size])
+    extractor.runtime._session = SimpleNamespace(run=no_edges)
     extractor.extract(["Ein Satz weckt den Erkenner.", *REVIEWS[2 * TURNS * REVIEWS_A_TURN :][:warm_up]])
     extractor.runtime._session = SimpleNamespace(run=lambda _, inputs: outputs[key_of(inputs)])
     for _, texts in turns():

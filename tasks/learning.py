@@ -72,7 +72,7 @@ def topic_encoding(out: Output, encoder: HubModel) -> None:
     export_sentence_encoder(encoder, out.folder / TOPICS_ONNX, out.folder / TOPICS_TOKENIZER)
 
 
-@stage(version=4)
+@stage(version=5)
 def packaging(
     out: Output,
     network: Artifact,

@@ -64,7 +64,8 @@ def test_inputs_equal_those_made_a_word_at_a_time(name):
     vocabulary = Vocabulary(hub.pretrained("AutoTokenizer", name).backend_tokenizer, ["the", "lid"])
     sentences = [["The", "lid", "n't"], ["\u0301"], ["zq" * 20, "caf\u00e9", "\u0301", "."], ["lid", "Lid"]]
     encoded, expected = vocabulary.encode(sentences), [plain.inputs(vocabulary, sentence) for sentence in sentences]
-    assert [{name: row[0].tolist() for name, row in one.items()} for one in encoded.part(1, 9).singly()] == expected[1:]
+    singly = [encoded.padded([i])._asdict() for i in range(len(sentences))]
+    assert [{name: row[0].tolist() for name, row in one.items()} for one in singly] == expected
     padding = {"tokens": expected[0]["tokens"][-1], "owners": -2, "words": 0}
     for name, rows in encoded.padded([3, 2, 0])._asdict().items():
         wanted = [expected[i][name] for i in (3, 2, 0)]

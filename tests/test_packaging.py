@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 
 import numpy as np
@@ -5,9 +6,12 @@ import onnx
 import pytest
 import torch
 from labelled import labels, triplet
+from transformers import AutoConfig, AutoModel
 
 import promptaste
+from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime
 from promptaste.graph.annotation import annotate_graphs
+from promptaste.lm import hub
 from promptaste.packaging import export, package
 from promptaste.parser.network import Network
 from promptaste.parser.training import train
@@ -51,7 +55,7 @@ def packaged(network, folder):
     assert package.package(network, EXAMPLES, 0.5, ORIGIN, folder) == 100
     extractor = promptaste.load(folder)
     assert [labels(r) for r in extractor.extract(e.text for e in EXAMPLES)] == list(map(labels, EXAMPLES))
-    quantised = any(node.op_type == "MatMulInteger" for node in onnx.load(folder / "model.onnx").graph.node)
+    quantised = any(node.op_type.startswith("MatMulInteger") for node in onnx.load(folder / "model.onnx").graph.node)
     assert extractor.info.int8 == quantised
     return extractor.info
 
@@ -82,3 +86,25 @@ def test_an_export_that_agrees_in_neither_precision_is_refused(network, tmp_path
     with pytest.raises(PromptasteError, match="on only 0% of triplets"):
         package.package(network, EXAMPLES, 0.5, ORIGIN, tmp_path)
     assert not (tmp_path / "promptaste.json").exists()
+
+
+@pytest.mark.parametrize(("kind", "int8"), [("bert", True), ("roberta", True), ("bert", False)])
+def test_a_sentence_scores_the_same_to_the_last_bit_in_any_batch(tiny_encoder, tmp_path, monkeypatch, kind, int8):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    AutoModel.from_config(AutoConfig.for_model(kind, vocab_size=30522, **sizes)).save_pretrained(tmp_path / kind)
+    hub.pretrained("AutoTokenizer", str(tiny_encoder)).save_pretrained(tmp_path / kind)
+    changes = {"encoder": str(tmp_path / kind), "layers": 0, "last_layers": 1}
+    network = Network.pretrained(load_recipe("default").parser.model_copy(update=changes), torch.device("cpu"), 0)
+    rng, words = random.Random(0), ["The", "lid", "icky", "unpronounceable", "zq" * 20, "."]
+    sentences = [rng.choices(words, k=rng.randint(1, 9)) for _ in range(150)]
+    network.save(tmp_path)
+    export.export_parser(network, tmp_path / ONNX_FILE, sentences[:10] if int8 else ())
+
+    runtime, runs = OnnxRuntime(tmp_path), []
+    run = runtime._session.run
+    monkeypatch.setattr(runtime._session, "run", lambda *arguments: runs.append(1) or run(*arguments))
+    together = runtime.predict(sentences)
+    assert len(runs) < len(sentences) / 2
+    for sentence, found, exact in zip(sentences, together, network.predict(sentences), strict=True):
+        np.testing.assert_array_equal(found, runtime.predict([sentence])[0])
+        np.testing.assert_allclose(found, exact, atol=0.01 if int8 else 1e-4)

@@ -1,6 +1,5 @@
 """Running an exported parser on processors, without torch."""
 
-import math
 import multiprocessing
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,11 +11,16 @@ import joblib
 import numpy as np
 import onnxruntime
 
-from promptaste.graph.inputs import Encoded, Vocabulary
+from promptaste.graph.inputs import Inputs, Vocabulary
+from promptaste.graph.runtime import unpadded
 
 ONNX_FILE = "model.onnx"
 CHARACTERS_A_CORE = 30_000
 """About half a second's work."""
+BATCH_TOKENS = 256
+"""Enough to repay reading the weights, and few enough to stay in a core's cache."""
+PARTS_A_CORE = 8
+"""Cores take a part at a time, so they finish nearly together."""
 MOST_THREADS = 4
 """More cores than this would queue for the interpreter's lock, so a large batch goes to a process on each."""
 SENTENCES_A_PROCESS = 128
@@ -42,7 +46,7 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
 
 
 class OnnxRuntime:
-    """Sentences run singly, spread over the cores: there is no padding, and none can affect another's result."""
+    """Sentences with equally many tokens run together, if the graph allows it. None can affect another's result."""
 
     FILES = (ONNX_FILE, "tokenizer.json", "words.json")
 
@@ -50,6 +54,7 @@ class OnnxRuntime:
         self._path = (folder / ONNX_FILE).resolve()
         self._stamp = _stamp(self._path)
         self._session = open_session(self._path)
+        self._batch_tokens = 0 if self._session.get_inputs()[0].shape[0] == 1 else BATCH_TOKENS
         self._vocabulary = Vocabulary.load(folder)
         self._cores = min(usable_cores(), MOST_CORES)
         self.characters_at_once = CHARACTERS_A_CORE * self._cores
@@ -59,9 +64,14 @@ class OnnxRuntime:
 
     def start(self, sentences: Sequence[Sequence[str]]) -> Iterator[np.ndarray]:
         encoded = self._vocabulary.encode(sentences)
-        size = min(max(math.ceil(len(sentences) / (4 * self._cores)), 1), 64)
-        parts = [encoded.part(start, start + size) for start in range(0, len(sentences), size)]
-        if self._suits_processes(len(sentences)):
+        batches = encoded.equal_batches(self._batch_tokens)[::-1]
+        count = min(PARTS_A_CORE * self._cores, len(batches))
+        parts = [batches[first::count] for first in range(count)]
+        running = self._spread([list(map(encoded.padded, part)) for part in parts], len(sentences))
+        return unpadded(sentences, zip(chain.from_iterable(parts), running, strict=True))
+
+    def _spread(self, parts: list[list[Inputs]], sentences: int) -> Iterator[np.ndarray]:
+        if self._suits_processes(sentences):
             options = {"return_as": "generator", "pre_dispatch": "all", "batch_size": 1}
             spread = joblib.Parallel(self._cores, "loky", idle_worker_timeout=IDLE_SECONDS, **options)
             return chain.from_iterable(spread(joblib.delayed(_run_apart)(self._path, self._stamp, p) for p in parts))
@@ -80,8 +90,8 @@ def _stamp(path: Path) -> tuple[int, int] | None:
     return (path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None
 
 
-def _run(session: onnxruntime.InferenceSession, part: Encoded) -> list[np.ndarray]:
-    return [session.run(None, inputs)[0][0] for inputs in part.singly()]
+def _run(session: onnxruntime.InferenceSession, part: list[Inputs]) -> list[np.ndarray]:
+    return [session.run(None, inputs._asdict())[0] for inputs in part]
 
 
 @lru_cache(maxsize=1)
@@ -89,5 +99,5 @@ def _session_of_process(path: Path, _stamp: object) -> onnxruntime.InferenceSess
     return open_session(path)
 
 
-def _run_apart(path: Path, stamp: object, part: Encoded) -> list[np.ndarray]:
+def _run_apart(path: Path, stamp: object, part: list[Inputs]) -> list[np.ndarray]:
     return _run(_session_of_process(path, stamp), part)

@@ -27,10 +27,14 @@ class _StoppableRuntime:
 
     def start(self, sentences: Sequence[Sequence[str]]) -> Iterator[np.ndarray]:
         step = self.characters_at_once // CHARACTERS_A_SENTENCE
-        for first in range(0, len(sentences), step):
+        order = sorted(range(len(sentences)), key=lambda i: len(sentences[i]))  # Similar lengths share batches.
+        found: dict[int, np.ndarray] = {}
+        for first in range(0, len(order), step):
             if self.stop.is_set():
                 raise _Stopped
-            yield from self.runtime.start(sentences[first : first + step])
+            chosen = order[first : first + step]
+            found.update(zip(chosen, self.runtime.start([sentences[i] for i in chosen]), strict=True))
+        return (found[i] for i in range(len(sentences)))
 
 
 def extract_until(

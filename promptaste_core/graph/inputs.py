@@ -42,18 +42,16 @@ class Encoded(NamedTuple):
         """In tokens."""
         return np.diff(self.token_bounds).tolist()
 
-    def part(self, start: int, stop: int) -> "Encoded":
-        by_token, by_word = self.token_bounds[start : stop + 1], self.word_bounds[start : stop + 1]
-        tokens, words = slice(by_token[0], by_token[-1]), slice(by_word[0], by_word[-1])
-        return Encoded(
-            self.tokens[tokens], self.owners[tokens], self.words[words], by_token - by_token[0], by_word - by_word[0]
-        )
-
-    def singly(self) -> Iterator[dict[str, np.ndarray]]:
-        """Each sentence's `Inputs` by name, as a batch of one."""
-        tokens, owners, words = self.tokens[None], self.owners[None], self.words[None]
-        for (a, b), (c, d) in zip(pairwise(self.token_bounds.tolist()), pairwise(self.word_bounds.tolist())):
-            yield {"tokens": tokens[:, a:b], "owners": owners[:, a:b], "words": words[:, c:d]}
+    def equal_batches(self, budget: int) -> list[list[int]]:
+        """Indices of sentences with equally many tokens: one, or as many as fit `budget`."""
+        # The product for a single word is summed in another order, so padding it would change its last bits.
+        kinds = 2 * np.diff(self.token_bounds) + (np.diff(self.word_bounds) == 1)
+        order, batches = kinds.argsort(kind="stable").tolist(), []
+        distinct, counts = np.unique(kinds, return_counts=True)
+        for kind, (first, stop) in zip(distinct.tolist(), pairwise(bounds_of(counts).tolist())):
+            size = max(budget // (kind // 2), 1)
+            batches += [order[start : min(start + size, stop)] for start in range(first, stop, size)]
+        return batches
 
     def padded(self, batch: Sequence[int]) -> Inputs:
         rows = np.asarray(batch)

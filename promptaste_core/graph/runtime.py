@@ -1,11 +1,12 @@
 """What gives a sentence's edge probabilities: a network, or its export."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
 
 from promptaste.graph.decoding import decode_sentences
+from promptaste.schemas.graph import ANCHORS
 from promptaste.schemas.triplets import Example, Triplet
 from promptaste.text.words import Word, split_words
 
@@ -26,6 +27,16 @@ class BackgroundRuntime(Protocol):
 
     def start(self, sentences: Sequence[Sequence[str]]) -> Iterator[np.ndarray]:
         """As `predict`, but it is taking the results that waits for them."""
+
+
+def unpadded(
+    sentences: Sequence[Sequence[str]], batches: Iterable[tuple[Sequence[int], np.ndarray]]
+) -> Iterator[np.ndarray]:
+    """Each sentence's own probabilities, from batches of sentences' indices and their padded probabilities."""
+    found = {i: padded for indices, batch in batches for i, padded in zip(indices, batch)}
+    for i, sentence in enumerate(sentences):
+        nodes = ANCHORS + len(sentence)
+        yield found[i][:, :nodes, :nodes]
 
 
 def read_examples(runtime: Runtime, examples: Sequence[Example]) -> Iterator[tuple[Example, list[Word], np.ndarray]]:

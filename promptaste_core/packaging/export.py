@@ -1,12 +1,12 @@
 """ONNX graphs, traced from the one definition of each model and quantised for processors.
 
-A graph reads one text at a time, so the scales of dynamic quantisation depend on that text alone.
+The scales of quantisation never depend on other texts: a graph has one for each token, or reads one text at a time.
 """
 
 import logging
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from copy import deepcopy
 from functools import partial
@@ -18,6 +18,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from promptaste.graph.inputs import Inputs
 from promptaste.lm import hub
+from promptaste.packaging.quantising import quantise_by_token
 from promptaste.parser.network import Network
 
 SMOOTHING = 0.5
@@ -25,11 +26,16 @@ SMOOTHING = 0.5
 
 def export_parser(network: Network, path: Path, calibration: Sequence[Sequence[str]] = ()) -> None:
     """In int8 if there are sentences to calibrate on, and otherwise in float32."""
-    example = network.tensors(
-        network.vocabulary.inputs([["The", "tracer", "reads", "this", "unremarkable", "sentence", "."]])
-    )
-    parser = _smoothed(network, calibration) if calibration else network.parser
-    _export(parser, dict(zip(Inputs._fields, example)), path, ["MatMul"] if calibration else [])
+    settings = network.parser.settings
+    # In these parts, the padding after a sentence's last word would change its scores.
+    batched = not (settings.lstm_layers or settings.attention_heads or settings.iterations)
+    sentence = ["The", "tracer", "reads", "this", "unremarkable", "sentence", "."]
+    example = dict(zip(Inputs._fields, network.tensors(network.vocabulary.inputs([sentence] * (2 if batched else 1)))))
+    if not calibration:
+        _trace(network.parser, example, path)
+    else:
+        quantise = quantise_by_token if batched else partial(_quantise_by_text, ["MatMul"])
+        _export_int8(_smoothed(network, calibration), example, path, quantise)
 
 
 def _smoothed(network: Network, sentences: Sequence[Sequence[str]]) -> torch.nn.Module:
@@ -74,26 +80,36 @@ def export_sentence_encoder(name: str, path: Path, tokenizer_path: Path) -> None
     tokenizer = hub.pretrained("AutoTokenizer", name)
     tokenizer_path.write_text(tokenizer.backend_tokenizer.to_str(), encoding="utf-8")
     encoder = _MeanPooled(hub.pretrained("AutoModel", name, dtype=torch.float32))
-    _export(encoder, {"tokens": torch.tensor([tokenizer.encode("a few words")])}, path, ["MatMul", "Gather"])
+    example = {"tokens": torch.tensor([tokenizer.encode("a few words")])}
+    _export_int8(encoder, example, path, partial(_quantise_by_text, ["MatMul", "Gather"]))
 
 
-def _export(module: torch.nn.Module, inputs: dict[str, torch.Tensor], path: Path, quantised: list[str]) -> None:
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch, warnings.catch_warnings(action="ignore"):
-        traced = Path(scratch) / "float.onnx" if quantised else path
+def _export_int8(
+    module: torch.nn.Module, example: dict[str, torch.Tensor], path: Path, quantise: Callable[[Path, Path], None]
+) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        _trace(module, example, Path(scratch) / "float.onnx")
+        quantise(Path(scratch) / "float.onnx", path)
+
+
+def _trace(module: torch.nn.Module, example: dict[str, torch.Tensor], path: Path) -> None:
+    """An example of several texts gives a graph that reads any number, if they have equally many tokens."""
+    batch = {0: "texts"} if len(example["tokens"]) > 1 else {}
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             module.eval(),
-            tuple(inputs.values()),
-            traced,
-            input_names=list(inputs),
-            dynamic_axes={name: {1: "words" if name == "words" else "tokens"} for name in inputs},
+            tuple(example.values()),
+            path,
+            input_names=list(example),
+            dynamic_axes={name: batch | {1: "words" if name == "words" else "tokens"} for name in example},
             dynamo=False,  # Tracing takes two seconds, and torch.export many times as long.
         )
-        if quantised:
-            logging.disable(logging.WARNING)  # The quantiser gives advice through the root logger.
-            try:
-                # Seven-bit weights cannot saturate the 16-bit sums of processors without VNNI.
-                quantize_dynamic(
-                    traced, path, quantised, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
-                )
-            finally:
-                logging.disable(logging.NOTSET)
+
+
+def _quantise_by_text(operators: list[str], source: Path, target: Path) -> None:
+    logging.disable(logging.WARNING)  # The quantiser gives advice through the root logger.
+    try:
+        # Seven-bit weights cannot saturate the 16-bit sums of processors without VNNI.
+        quantize_dynamic(source, target, operators, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+    finally:
+        logging.disable(logging.NOTSET)

@@ -13,10 +13,10 @@ from safetensors.torch import load_file, save
 from tokenizers import normalizers
 
 from promptaste.graph.inputs import Inputs, Vocabulary, token_batches
+from promptaste.graph.runtime import unpadded
 from promptaste.lm import devices, hub
 from promptaste.parser.model import Parser
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.graph import ANCHORS
 from promptaste.schemas.recipe import ParserSettings
 
 WEIGHTS_FILE = "model.safetensors"
@@ -99,9 +99,7 @@ class Network:
         self, sentences: Sequence[Sequence[str]], batches: Sequence[tuple[Sequence[int], torch.Tensor]]
     ) -> Iterator[np.ndarray]:
         devices.wait(self.device)
-        found = {i: padded for indices, batch in batches for i, padded in zip(indices, batch.numpy())}
-        for i, sentence in enumerate(sentences):
-            yield found[i][:, : ANCHORS + len(sentence), : ANCHORS + len(sentence)]
+        yield from unpadded(sentences, [(indices, batch.numpy()) for indices, batch in batches])
 
 
 def _without_pooler(encoder: torch.nn.Module) -> torch.nn.Module:
