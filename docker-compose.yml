@@ -9,6 +9,13 @@ x-client: &client
   environment:
     PREFECT_API_URL: http://server:4200/api
     PREFECT_API_AUTH_STRING: admin:${PREFECT_PASSWORD:?Set PREFECT_PASSWORD in .env}
+    # For a remote store. Each is passed on only if it is set.
+    PROMPTASTE_REMOTE:
+    AWS_ENDPOINT_URL:
+    AWS_DEFAULT_REGION:
+    AWS_ACCESS_KEY_ID:
+    AWS_SECRET_ACCESS_KEY:
+    AWS_SESSION_TOKEN:
   volumes:
     - store:/store
     - model-cache:/cache

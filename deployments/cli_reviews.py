@@ -136,7 +136,9 @@ def serve(
     threshold: Threshold = None,
     device: Device = "cpu",
 ) -> None:
-    """Serve a model over HTTP."""
+    """Serve a model over HTTP. A domain's name follows its current version."""
     from promptaste.deployments import http
+    from promptaste.deployments.following import ServedModel
 
-    http.serve(promptaste.load(model, threshold, device), host, port, os.environ.get("PROMPTASTE_TOKEN") or None)
+    served = ServedModel(model, threshold, device)
+    http.serve(lambda: served.extractor, host, port, os.environ.get("PROMPTASTE_TOKEN") or None)

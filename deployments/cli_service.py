@@ -33,11 +33,12 @@ def worker(
     name: str | None = None,
     healthcheck: Annotated[bool, Option("--healthcheck", help="Answer on 127.0.0.1:8080/health.")] = False,
 ) -> None:
-    """Run a Prefect worker for a pool. A cuda worker takes one stage at a time."""
+    """Run a Prefect worker for a pool. A cuda worker takes one run at a time."""
     from promptaste.store.home import home
 
     os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "2")
     os.environ.setdefault("PREFECT_WORKER_WEBSERVER_HOST", "127.0.0.1")
+    os.environ.setdefault("PROMPTASTE_REMOTE_WAIT", "600")
     os.environ["PROMPTASTE_HOME"] = str(home())
     if gpu is not None:
         os.environ["CUDA_VISIBLE_DEVICES"] = str(gpu)

@@ -5,6 +5,7 @@ import ipaddress
 import json
 import secrets
 import threading
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import uvicorn
@@ -97,7 +98,7 @@ async def _disconnection(request: Request) -> None:
         pass
 
 
-def create_app(extractor: Extractor, token: str | None = None) -> FastAPI:
+def create_app(current: Callable[[], Extractor], token: str | None = None) -> FastAPI:
     # The interactive documentation pages load scripts from other hosts, so only /openapi.json is served.
     app = FastAPI(title="PromptASTE", docs_url=None, redoc_url=None)
     app.add_middleware(_Guard, token=token)
@@ -110,12 +111,12 @@ def create_app(extractor: Extractor, token: str | None = None) -> FastAPI:
 
     @app.get("/health")
     async def health() -> dict[str, str]:
-        return {"status": "ok", "model": extractor.info.id}
+        return {"status": "ok", "model": current().info.id}
 
     @app.post("/extract", response_model=ExtractResponse, dependencies=[Security(HTTPBearer())] if token else [])
     async def extract(body: ExtractRequest, request: Request) -> Response:
         """One result per text, in order. Offsets count Unicode code points."""
-        unwanted = threading.Event()
+        unwanted, extractor = threading.Event(), current()
 
         def answer() -> Response:
             results = extract_until(unwanted, extractor, body.texts, body.threshold)
@@ -133,9 +134,9 @@ def create_app(extractor: Extractor, token: str | None = None) -> FastAPI:
     return app
 
 
-def serve(extractor: Extractor, host: str, port: int, token: str | None) -> None:
+def serve(current: Callable[[], Extractor], host: str, port: int, token: str | None) -> None:
     if token is None and not _is_loopback(host):
         raise PromptasteError(f"Others can reach {host!r}, so it needs a token. Set PROMPTASTE_TOKEN to a long secret.")
     uvicorn.run(
-        create_app(extractor, token), host=host, port=port, access_log=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS
+        create_app(current, token), host=host, port=port, access_log=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS
     )

@@ -23,13 +23,16 @@ from prefect.types.entrypoint import EntrypointType
 from prefect.workers.process import ProcessWorker
 
 from promptaste.deployments.service_config import schedule_of
+from promptaste.flows.config_files import send_files
 from promptaste.flows.configured_server import connected, require_url
-from promptaste.flows.pool import CPU_POOL, CUDA_POOL, run_stage
+from promptaste.flows.pieces import run_stage
 from promptaste.flows.regenerating import regenerate
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.service import ServiceConfig
+from promptaste.schemas.manifest import Artifact
+from promptaste.schemas.service import CPU_POOL, CUDA_POOL, ServiceConfig
+from promptaste.store import remote, reports
 from promptaste.store.home import slug
-from promptaste.store.pruning import pin
+from promptaste.store.pruning import lease, pin
 from promptaste.store.versions import locate_model
 
 TAG = "promptaste"
@@ -45,9 +48,9 @@ def deploy(config: ServiceConfig) -> Iterator[str]:
     for domain in config.domains:
         if domain.report and domain.report.model:
             locate_model(domain.report.model)
-    with connected(url) as client:
+    with connected(url) as client, lease():
         yield from _apply(client, config)
-        pin(_pinned_models(client))
+        pin(_pinned_models(client), _sent_files(client))
         if _forgets_leases(client):
             yield (
                 "This server keeps concurrency leases in memory, so restarting it cancels a running regeneration. "
@@ -62,16 +65,21 @@ def _apply(client: SyncPrefectClient, config: ServiceConfig) -> Iterator[str]:
             client.create_work_pool(WorkPoolCreate(name=pool, type="process", base_job_template=template))
     _deployment(run_stage, CUDA_POOL, CUDA_POOL, [TAG])
     own_tag = f"{TAG}-config:{config.name}"
-    wanted = set()
+    wanted, store = set(), remote.configured()
     for domain in config.domains:
         name = slug(domain.name)
+        parameters = {"domain": domain.model_dump(mode="json"), "pool": config.cuda_pool.model_dump()}
+        if store:
+            parameters["files"] = {path: sent.model_dump() for path, sent in send_files(domain).items()}
         options = {
-            "parameters": {"domain": domain.model_dump(mode="json"), "pool": config.cuda_pool.model_dump()},
+            "parameters": parameters,
             "schedules": schedule_of(domain),
             "concurrency_limit": 1,
         }
         wanted.add(_deployment(regenerate, name, CPU_POOL, [TAG, own_tag], **options))
         yield f"regenerate/{name}: " + (f"{domain.cron} ({domain.timezone})" if domain.cron else "no schedule")
+        if store and domain.report:
+            yield f"    Its report goes to {store.url}/{reports.folder_for(domain.name)}/{domain.report.out.name}"
     for deployment in _regenerations(client):
         if deployment.id in wanted:
             continue
@@ -106,6 +114,11 @@ def _pinned_models(client: SyncPrefectClient) -> Iterator[Path]:
         if model := report.get("model"):
             with suppress(PromptasteError):  # Another config's model may be gone, or in another store.
                 yield locate_model(model)
+
+
+def _sent_files(client: SyncPrefectClient) -> Iterator[Artifact]:
+    for deployment in _regenerations(client):
+        yield from map(Artifact.model_validate, (deployment.parameters.get("files") or {}).values())
 
 
 def _forgets_leases(client: SyncPrefectClient) -> bool:

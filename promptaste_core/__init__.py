@@ -18,7 +18,10 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def load(model: str | PathLike[str], threshold: float | None = None, device: str = "cpu") -> "Extractor":
-    """Load a model folder, a domain built earlier (`hotel`), or one version of it (`hotel@3`). Needs no network."""
+    """Load a model folder, a domain built earlier (`hotel`), or one version of it (`hotel@3`).
+
+    It needs no network, unless a name is to be found in a remote store.
+    """
     from promptaste.extraction.folder import open_model
     from promptaste.store.versions import locate_model
 

@@ -1,20 +1,22 @@
 """What the store records about an artifact, and how stages refer to one."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from promptaste.schemas.triplets import Record
 
 STORE_FORMAT = 1
+FileName = Annotated[str, Field(pattern=r"^[^/\\:\x00]*[^/\\:\x00. ]$", max_length=200)]
+"""A name that stays inside its folder on every system."""
 
 
 class Artifact(Record):
     """A reference. `key` hashes how the artifact is made, and `digest` what it holds."""
 
-    stage: str
-    key: str
+    stage: FileName
+    key: FileName
     digest: str
 
 
@@ -35,7 +37,7 @@ class LexiconInputs(Inputs):
 class Plan(Record):
     """Everything that decides a stage's output."""
 
-    stage: str
+    stage: FileName
     version: int
     settings: dict[str, Any]
     inputs: tuple[Artifact, ...] = ()
@@ -46,7 +48,7 @@ class Plan(Record):
 class Manifest(Record):
     format: int = STORE_FORMAT
     plan: Plan
-    files: dict[str, str]
+    files: dict[FileName, str]
     """Each file's SHA-256."""
     counts: dict[str, int]
     drops: dict[str, int]

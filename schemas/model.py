@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from promptaste.schemas.manifest import Artifact
+from promptaste.schemas.manifest import Artifact, FileName
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Record
 
@@ -24,13 +24,13 @@ class Origin(Record):
 
 class ModelInfo(Origin):
     format: int = MODEL_FORMAT
-    id: str
+    id: FileName
     """The start of the checksum of the graph that extracts. It names the model in reports."""
     threshold: float
     complaint_threshold: float | None = None
     """The chance at which a complaint's score reaches `threshold`. None leaves scores as they are."""
     int8: bool
-    files: dict[str, str]
+    files: dict[FileName, str]
     """Each file's SHA-256."""
 
 

@@ -1,4 +1,4 @@
-"""The config file of `promptaste deploy`."""
+"""The config file of `promptaste deploy`, and what its runs tell each other."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from promptaste.schemas.triplets import Record
+
+CPU_POOL, CUDA_POOL = "cpu", "cuda"
 
 
 class ReportConfig(Record):
@@ -42,6 +44,16 @@ class PoolConfig(Record):
     device: Literal["cuda", "cpu"] = "cuda"
     worker_timeout: PositiveFloat = 600
     """Seconds that a stage waits while the pool has no worker."""
+
+
+class Piece(Record):
+    """One artifact for the cuda pool to make."""
+
+    stage: str
+    arguments: str
+    """As JSON."""
+    key: str
+    title: str
 
 
 class ServiceConfig(Record):

@@ -21,6 +21,7 @@ from promptaste import progress
 from promptaste.files import checksum, sha256
 from promptaste.schemas.errors import OutageError, PromptasteError
 from promptaste.schemas.manifest import Artifact, Inputs, Plan
+from promptaste.schemas.service import Piece
 from promptaste.store import artifacts
 from promptaste.tasks.revisions import revisions_of
 from promptaste.text.english import WORDS_FILE
@@ -34,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 
 class Dispatcher(Protocol):
-    def __call__(self, stage: "Stage[...]", arguments: BaseModel, title: str) -> None:
+    def __call__(self, piece: Piece) -> None:
         """Have the artifact made somewhere else, and wait for it."""
 
 
@@ -133,12 +134,12 @@ class Stage(Generic[P]):
                 return Completed(name="Cached", message="The store holds this artifact.", data=found)
             if dispatch is None:
                 return self.make(plan, arguments, title)
-            dispatch(self, arguments, title)
+            for given in plan.inputs:
+                artifacts.share(given)  # A worker that found one damaged has dropped it from the remote store.
+            dispatch(Piece(stage=self.name, arguments=arguments.model_dump_json(), key=key, title=title))
             if found := artifacts.find(self.name, key):
                 return found
-            raise PromptasteError(
-                f"{title} ran, but its artifact is not here. Workers must share one store and models."
-            )
+            raise OutageError(f"{title} ran, but its artifact did not get here. Workers must share one store.")
 
         return retried(run, self.name, title)
 

@@ -24,13 +24,15 @@ GOLD = (
     "Excellent breakfast !####[([1], [0], 'POS')]\n"
 )
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-SLOW_FIXTURES = {"built", "prefect", "service"}
+SLOW_FIXTURES = {"built", "prefect", "s3", "service"}
 """A test that uses one of these, however indirectly, is marked slow."""
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 for name in [
-    name for name in os.environ if name.startswith(("PREFECT_", "PROMPTASTE_", "USE_HUB_", "DISABLE_SAFETENSORS"))
+    name
+    for name in os.environ
+    if name.startswith(("AWS_", "FSSPEC_", "PREFECT_", "PROMPTASTE_", "USE_HUB_", "DISABLE_SAFETENSORS"))
 ]:
     del os.environ[name]
 
@@ -124,6 +126,17 @@ def prefect():
 
     server = local_server()
     return {"PREFECT_API_URL": server.url, "PREFECT_API_AUTH_STRING": server.auth}
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    from seaweed import WEED, Seaweed
+
+    if not WEED:
+        pytest.skip("needs SeaweedFS's weed on PATH")
+    with Seaweed(tmp_path_factory.mktemp("s3")) as server:
+        server.start()
+        yield server
 
 
 @pytest.fixture(scope="session")

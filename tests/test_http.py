@@ -1,13 +1,18 @@
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import groupby
 
 import httpx
 import pytest
 from conftest import COMMAND, EXAMPLES, run
 from processes import background, eventually, free_port
+from publishing import publish
 
+from promptaste.extraction.folder import copy_model
 from promptaste.reviews.reader import ReviewFile
+from promptaste.store.versions import Versions
 
 
 @contextmanager
@@ -57,3 +62,40 @@ def test_a_token_is_checked_and_other_addresses_need_one(model, tmp_path):
                 == status
             )
         assert client.post("/extract", json={"texts": []}).status_code == 401
+
+
+@pytest.mark.slow
+def test_a_domain_follows_its_current_version_and_drops_no_request(model, tmp_path):
+    def publish_as(name):
+        copy_model(model, tmp_path / name)
+        info = json.loads((model / "promptaste.json").read_text())
+        (tmp_path / name / "promptaste.json").write_text(json.dumps(info | {"id": name}))
+        publish(tmp_path / name, name)
+
+    def keep_asking():
+        models = []
+        while not enough.is_set():
+            answer = client.post("/extract", json={"texts": ["The room was dirty."]}).raise_for_status().json()
+            assert answer["results"][0]["triplets"]
+            models.append(answer["model"])
+            enough.wait(0.01)
+        return [name for name, _ in groupby(models)]
+
+    def wait_for(name):
+        eventually(lambda: client.get("/health").json()["model"] == name)
+
+    publish_as("first")
+    enough = threading.Event()
+    with serving("hotel", tmp_path) as client, ThreadPoolExecutor(3) as pool:
+        clients = [pool.submit(keep_asking) for _ in range(3)]
+        try:
+            publish_as("second")
+            wait_for("second")
+            Versions("hotel").roll_back()
+            wait_for("first")
+            Versions("hotel").folder(2).joinpath("model.onnx").write_text("rot")
+            Versions("hotel").shelf.point_at(2, 0)
+            eventually(lambda: "Still serving model first" in (tmp_path / "log").read_text())
+        finally:
+            enough.set()
+        assert all(asked.result()[-2:] == ["second", "first"] for asked in clients)

@@ -33,7 +33,7 @@ def post(app, body, left=None):
     ("body", "status"), [({"texts": [1] * 50_000}, 413), ({"texts": [], **dict.fromkeys(map(str, range(50_000)))}, 422)]
 )
 def test_refusing_a_body_costs_little_more_than_parsing_it(extractor, body, status):
-    app, content = create_app(extractor), json.dumps(body).encode()
+    app, content = create_app(lambda: extractor), json.dumps(body).encode()
     assert post(app, b'{"texts": 1}') == 422
     tracemalloc.start()
     try:
@@ -62,5 +62,5 @@ def test_work_stops_when_its_client_leaves(extractor, per_text):
 
     counted = copy.copy(extractor)
     counted.runtime = Counting()
-    post(create_app(counted), json.dumps({"texts": texts}).encode(), left)
+    post(create_app(lambda: counted), json.dumps({"texts": texts}).encode(), left)
     assert 0 < len(read) < 2000

@@ -76,7 +76,7 @@ def test_when_remembered(extractor):
 
 
 def test_over_http(extractor):
-    client = TestClient(create_app(extractor), base_url="http://localhost")
+    client = TestClient(create_app(lambda: extractor), base_url="http://localhost")
     assert client.post("/extract", json={"texts": [TEXT]}).json()["results"][0]["remarks"] == [AS_JSON]
 
 

@@ -6,6 +6,7 @@ import logging
 import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
+from pathlib import Path
 
 from promptaste.extraction.extractor import EXTRACTION_VERSION, Extractor
 from promptaste.extraction.screening import screen
@@ -43,6 +44,11 @@ class RememberingExtractor:
         self.computed += len(fresh)
         results |= {result.text: result for result in fresh}
         return [results[text] for text in texts]
+
+    def absorb(self, other: Path) -> None:
+        """Take in what another memory of this model holds."""
+        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(f"{other.as_uri()}?mode=ro", uri=True)) as theirs:
+            self._insert(theirs.execute("SELECT key, result, checksum FROM results").fetchall())
 
     def _recall(self, keys: Mapping[str, bytes]) -> dict[str, Result]:
         """Whatever is missing, unreadable or fails its checksum is simply extracted again."""

@@ -1,4 +1,7 @@
-"""The content-addressed store. It alone decides whether a stage is done."""
+"""The content-addressed store. It alone decides whether a stage is done.
+
+With a remote store, an artifact counts as there only once it is both here and in that one.
+"""
 
 import hashlib
 import json
@@ -17,10 +20,13 @@ from promptaste.files import sha256, write_text
 from promptaste.schemas.arrow import Row, read_rows, write_rows
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.manifest import STORE_FORMAT, Artifact, Manifest, Plan
+from promptaste.schemas.remote import Parcel
+from promptaste.store import checkpoints, parcels, remote
 from promptaste.store.home import home
 
 MANIFEST_FILE = "manifest.json"
 ROWS_FILE = "rows.parquet"
+_DAMAGE = (ValueError, KeyError, TypeError)
 
 
 @dataclass
@@ -55,7 +61,11 @@ def _folder(stage: str, key: str) -> Path:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    values = json.loads((folder / MANIFEST_FILE).read_bytes())
+    return _parse_manifest((folder / MANIFEST_FILE).read_bytes(), folder)
+
+
+def _parse_manifest(content: bytes, folder: Path) -> Manifest:
+    values = json.loads(content)
     if values["format"] > STORE_FORMAT:
         raise PromptasteError(f"{folder} was written by a newer PromptASTE. Upgrade, or set another PROMPTASTE_HOME.")
     return Manifest.model_validate(values)
@@ -64,7 +74,7 @@ def read_manifest(folder: Path) -> Manifest:
 def intact_manifest(folder: Path) -> Manifest | None:
     try:
         return read_manifest(folder)
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, *_DAMAGE):
         return None
 
 
@@ -72,8 +82,60 @@ def lock_of(key: str) -> Path:
     return home() / "locks" / f"{key}.lock"
 
 
+def remote_name(stage: str, key: str) -> str:
+    return f"artifacts/{stage}/{key}"
+
+
 def find(stage: str, key: str) -> Artifact | None:
     """The artifact, if it is there and every file matches its checksum."""
+    if found := _find_here(stage, key):
+        share(found)
+        return found
+    return _fetch(stage, key)
+
+
+def require(artifact: Artifact) -> bool:
+    """Have exactly this content here, though this machine may have made the same stage with another result."""
+    here = _find_here(artifact.stage, artifact.key)
+    return here == artifact or _fetch(artifact.stage, artifact.key) == artifact
+
+
+def share(artifact: Artifact) -> None:
+    """Make the remote store hold this machine's copy."""
+    if not (store := remote.configured()):
+        return
+    name = remote_name(artifact.stage, artifact.key)
+    parcel = store.read(name, Parcel)
+    if not parcel or _digest(parcel.files) != artifact.digest:
+        store.write(name, parcels.send(store, _files_of(artifact)))
+
+
+def _files_of(artifact: Artifact) -> list[Path]:
+    folder = folder_of(artifact)
+    return [folder / name for name in (*read_manifest(folder).files, MANIFEST_FILE)]
+
+
+def _digest(files: dict[str, str]) -> str:
+    return _hash({name: checksum for name, checksum in files.items() if name != MANIFEST_FILE})
+
+
+def _fetch(stage: str, key: str) -> Artifact | None:
+    store, name = remote.configured(), remote_name(stage, key)
+    if not store or not (parcel := store.read(name, Parcel)):
+        return None
+    with _lock(key):
+        found = parcels.receive(store, parcel, _folder(stage, key)) and _find_here(stage, key)
+    if not found:
+        store.remove(name)  # A machine with a whole copy now sends it again. Otherwise the stage is run again.
+    return found or None
+
+
+def _lock(key: str) -> FileLock:
+    """A thread that holds it can take it again."""
+    return FileLock(lock_of(key), is_singleton=True)
+
+
+def _find_here(stage: str, key: str) -> Artifact | None:
     folder = _folder(stage, key)
     if not (manifest := intact_manifest(folder)):
         return None
@@ -81,14 +143,14 @@ def find(stage: str, key: str) -> Artifact | None:
         whole = all(sha256(folder / name) == checksum for name, checksum in manifest.files.items())
     except OSError:
         return None
-    return Artifact(stage=stage, key=key, digest=_hash(manifest.files)) if whole else None
+    return Artifact(stage=stage, key=key, digest=_digest(manifest.files)) if whole else None
 
 
 def make(plan: Plan, build: Callable[[Output], None]) -> Artifact:
     """Run `build` unless the artifact exists. The system releases the lock of a process that dies."""
     key = key_of(plan)
     target, work = _folder(plan.stage, key), home() / "work" / key
-    with FileLock(lock_of(key)):
+    with _lock(key):
         if found := find(plan.stage, key):
             return found
         output, started = Output(work / "output", work), time.monotonic()
@@ -96,7 +158,8 @@ def make(plan: Plan, build: Callable[[Output], None]) -> Artifact:
         # Any stage's rows or checkpoint may come from a private review file.
         work.mkdir(0o700, parents=True, exist_ok=True)
         output.folder.mkdir(0o700)
-        build(output)
+        with checkpoints.shared(key, work):
+            build(output)
         manifest = Manifest(
             plan=plan,
             files={path.name: sha256(path) for path in sorted(output.folder.iterdir())},
@@ -113,7 +176,10 @@ def make(plan: Plan, build: Callable[[Output], None]) -> Artifact:
         target.parent.mkdir(parents=True, exist_ok=True)
         output.folder.rename(target)
         shutil.rmtree(work)
-    return Artifact(stage=plan.stage, key=key, digest=_hash(manifest.files))
+        made = Artifact(stage=plan.stage, key=key, digest=_digest(manifest.files))
+        share(made)
+        checkpoints.discard(key)
+    return made
 
 
 def rows(model: type[Row], *artifacts: Artifact) -> Iterator[Row]:
@@ -124,9 +190,13 @@ def rows(model: type[Row], *artifacts: Artifact) -> Iterator[Row]:
 def lineage(*artifacts: Artifact) -> dict[str, Manifest]:
     """The manifests, by key, of the artifacts and of all that went into them, inputs first."""
     manifests: dict[str, Manifest] = {}
+    seen: set[str] = set()
 
     def visit(artifact: Artifact) -> None:
-        if artifact.key not in manifests and (manifest := intact_manifest(folder_of(artifact))):
+        if artifact.key in seen:
+            return
+        seen.add(artifact.key)
+        if manifest := _manifest_of(artifact):
             for given in manifest.plan.inputs:
                 visit(given)
             manifests[artifact.key] = manifest
@@ -134,6 +204,18 @@ def lineage(*artifacts: Artifact) -> dict[str, Manifest]:
     for artifact in artifacts:
         visit(artifact)
     return manifests
+
+
+def _manifest_of(artifact: Artifact) -> Manifest | None:
+    """Without its files, if they are not here."""
+    manifest, store = intact_manifest(folder_of(artifact)), remote.configured()
+    if manifest or not store:
+        return manifest
+    content = parcels.read_file(store, remote_name(artifact.stage, artifact.key), MANIFEST_FILE)
+    try:
+        return _parse_manifest(content, folder_of(artifact))
+    except _DAMAGE:
+        return None
 
 
 def drops_of(*artifacts: Artifact) -> Counter[tuple[str, str]]:

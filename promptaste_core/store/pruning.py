@@ -5,7 +5,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,11 +13,17 @@ from pydantic import TypeAdapter, ValidationError
 
 from promptaste.files import is_locked, write_text
 from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.manifest import Artifact
+from promptaste.schemas.model import Version
+from promptaste.schemas.remote import Pins
+from promptaste.store import remote, remote_leases, remote_pruning
 from promptaste.store.artifacts import intact_manifest, lineage, lock_of
 from promptaste.store.home import home
+from promptaste.store.shelves import local_shelves
 from promptaste.store.versions import Versions, built_domains
 
 PINS_FILE = "pins.json"
+REMOTE_PINS = "pins"
 TRASH = ".promptaste-trash"
 _KEY = re.compile("[0-9a-f]{32}")
 _MEMORY = re.compile(r"[0-9a-f]{12}-\d+-\w+-[\d.]+\.sqlite(-journal)?")
@@ -30,36 +36,45 @@ def _store_lock() -> FileLock:
 @contextmanager
 def lease() -> Iterator[None]:
     """Keep pruning away for as long as this process is in the block, or alive."""
-    path = home() / "leases" / uuid.uuid4().hex
+    path, store = home() / "leases" / uuid.uuid4().hex, remote.configured()
     held = FileLock(path)
     with _store_lock():
         held.acquire()
     try:
-        yield
+        with remote_leases.using(store) if store else nullcontext():
+            yield
     finally:
         held.release()
         path.unlink(missing_ok=True)
 
 
-def pin(folders: Iterable[Path]) -> None:
-    """Record the versions that scheduled reports use."""
-    inside = sorted(str(folder.relative_to(home())) for folder in folders if folder.is_relative_to(home()))
-    write_text(home() / PINS_FILE, json.dumps(inside))
+def pin(folders: Iterable[Path], inputs: Iterable[Artifact] = ()) -> None:
+    """Record the versions that scheduled reports use, and the files that were sent to a remote store for runs."""
+    inside = sorted(str(folder.relative_to(_root())) for folder in folders if folder.is_relative_to(_root()))
+    if store := remote.configured():
+        store.write(REMOTE_PINS, Pins(versions=tuple(Path(name).as_posix() for name in inside), inputs=tuple(inputs)))
+    else:
+        write_text(home() / PINS_FILE, json.dumps(inside))
 
 
-def prune(keep: int, dry_run: bool) -> list[tuple[Path, int]]:
+def prune(keep: int, dry_run: bool) -> list[tuple[Path | str, int]]:
     """Each removed path with its bytes. Every domain keeps its current version, its last `keep`, and pinned ones."""
-    with _store_lock():
+    store = remote.configured()
+    with _store_lock(), remote_leases.alone(store) if store else nullcontext():
         leases = _named(_KEY, "leases/*")
         if any(map(is_locked, leases)):
-            raise PromptasteError(
-                "A build or report is using the store, so nothing was pruned. Try again when it ends."
-            )
-        removed = [(path, _size(path)) for path in _unneeded(keep)]
+            raise PromptasteError(remote_leases.BUSY)
+        pins = _remote_pins(store) if store else _pins()
+        kept, dropped = _sort_versions(keep, {_root() / name for name in pins.versions})
+        needed = _keys(kept.values(), pins.inputs)
+        here = list(_unneeded_with_remote(kept, needed) if store else [*dropped, *_unneeded(kept.values(), needed)])
+        removed: list[tuple[Path | str, int]] = [(path, _size(path)) for path in here]
         if not dry_run:
             for path in leases:
                 path.unlink(missing_ok=True)
-            _remove(path for path, _ in removed)
+            _remove(here)
+        if store:
+            removed += remote_pruning.prune(store, dropped, needed, dry_run)
     return removed
 
 
@@ -73,18 +88,41 @@ def _remove(paths: Iterable[Path]) -> None:
         shutil.rmtree(trash)
 
 
-def _unneeded(keep: int) -> Iterator[Path]:
-    """The store may share its folder with the user's own, so only what bears the store's marks is listed."""
-    pins, kept = _pins(), []
+def _root() -> Path:
+    """The folder that holds `domains`."""
+    store = remote.configured()
+    return store.cache if store else home()
+
+
+def _sort_versions(keep: int, pinned: set[Path]) -> tuple[dict[Path, Version], list[Path]]:
+    """Those to keep by their folders, and the folders of the rest."""
+    kept, dropped = {}, []
     for versions in map(Versions, built_domains()):
         current = versions.current()
         for age, version in enumerate(reversed(versions.all())):
             folder = versions.folder(version.number)
-            if age < keep or version.number == current or folder in pins:
-                kept.append(version)
+            if age < keep or version.number == current or folder in pinned:
+                kept[folder] = version
             else:
-                yield folder
-    needed = lineage(*(artifact for version in kept for artifact in (version.model, version.data)))
+                dropped.append(folder)
+    return kept, dropped
+
+
+def _keys(versions: Iterable[Version], inputs: Iterable[Artifact] = ()) -> set[str]:
+    made = [artifact for version in versions for artifact in (version.model, version.data)]
+    return {*lineage(*made), *(artifact.key for artifact in inputs)}
+
+
+def _unneeded_with_remote(kept: dict[Path, Version], needed: set[str]) -> Iterator[Path]:
+    """Versions that were built here with no remote store are no copies, so they stay, with what made them."""
+    own = [version for shelf in local_shelves() for version in shelf.versions()]
+    copies = sorted(_root().glob("domains/*/*"))
+    yield from (folder for folder in copies if folder.name.isdecimal() and folder not in kept)
+    yield from _unneeded([*kept.values(), *own], needed | _keys(own))
+
+
+def _unneeded(kept: Iterable[Version], needed: set[str]) -> Iterator[Path]:
+    """The store may share its folder with the user's own, so only what bears the store's marks is listed."""
     for folder in _named(_KEY, "artifacts/*/*"):
         if folder.name not in needed and (lock_of(folder.name).exists() or intact_manifest(folder)):
             yield folder
@@ -97,17 +135,28 @@ def _named(name: re.Pattern[str], where: str) -> list[Path]:
     return [path for path in sorted(home().glob(where)) if name.fullmatch(path.name)]
 
 
-def _pins() -> set[Path]:
+def _pins() -> Pins:
     path = home() / PINS_FILE
     try:
-        return {home() / folder for folder in TypeAdapter(list[str]).validate_json(path.read_bytes())}
+        return Pins(versions=TypeAdapter(tuple[str, ...]).validate_json(path.read_bytes()))
     except FileNotFoundError:
-        return set()
+        return Pins()
     except ValidationError:
-        raise PromptasteError(
-            f"{path} is damaged, so nothing was pruned. Run `promptaste deploy` again, "
-            "or delete the file if no report pins a version."
-        ) from None
+        raise _damaged_pins(path) from None
+
+
+def _remote_pins(store: remote.Remote) -> Pins:
+    pins = store.read(REMOTE_PINS, Pins)
+    if pins is None and store.modified(REMOTE_PINS):
+        raise _damaged_pins(f"{store.url}/{REMOTE_PINS}{remote.MARK}")
+    return pins or Pins()
+
+
+def _damaged_pins(where: object) -> PromptasteError:
+    return PromptasteError(
+        f"{where} is damaged, so nothing was pruned. Run `promptaste deploy` again, "
+        "or delete the file if no report pins a version."
+    )
 
 
 def _size(path: Path) -> int:

@@ -4,13 +4,11 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
 
 from filelock import FileLock
-from pydantic import ValidationError
 
 from promptaste.extraction.folder import copy_model, verify
 from promptaste.files import atomic_path, write_text
@@ -19,10 +17,12 @@ from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.model import MODEL_FILE, Decision, Version
 from promptaste.schemas.scores import Evaluation
 from promptaste.store.home import home, slug
+from promptaste.store.remote import RemoteError
+from promptaste.store.shelves import VERSION_FILE, shelf_of, shelves
 
-VERSION_FILE = "version.json"
 DATA_FILE = "data.parquet"
 DATA_CARD_FILE = "data-card.md"
+_PINNED = re.compile(r"(.+)@(\d+)")
 
 
 class DamagedPointerError(PromptasteError):
@@ -32,24 +32,22 @@ class DamagedPointerError(PromptasteError):
 class Versions:
     def __init__(self, domain: str) -> None:
         self.domain = domain
-        self.root = home() / "domains" / slug(domain)
+        self.shelf = shelf_of(slug(domain))
         self.lock = FileLock(home() / "locks" / f"domain-{slug(domain)}.lock")
 
     def folder(self, number: int) -> Path:
-        return self.root / str(number)
+        """Where it is on this machine, once it has been loaded, checked or published here."""
+        return self.shelf.root / str(number)
 
     def all(self) -> list[Version]:
-        return _versions_in(self.root)
+        return self.shelf.versions()
 
     def current(self) -> int | None:
-        pointer = self.root / "current"
         try:
-            return int(pointer.read_bytes())
-        except FileNotFoundError:
-            return None
+            return self.shelf.current()
         except ValueError:
             raise DamagedPointerError(
-                f"{pointer} is damaged. See `promptaste versions`, and choose the current one with "
+                f"{self.shelf.pointer} is damaged. See `promptaste versions`, and choose the current one with "
                 f"`promptaste rollback {shlex.quote(self.domain)} N`."
             ) from None
 
@@ -62,88 +60,107 @@ class Versions:
         return number if number and self.is_intact(number) else None
 
     def promote(self, number: int) -> None:
-        with self.lock:
-            if not self.folder(number).is_dir():
-                raise PromptasteError(f"{self.domain} has no version {number}. See `promptaste versions`.")
-            verify(self.folder(number))
-            write_text(self.root / "current", str(number))
+        self.roll_back(number)
 
     def roll_back(self, number: int | None = None) -> int:
         """Make a version current: by default the last one before the current that was ever promoted."""
         with self.lock:
-            if number is None:
-                earlier = [v.number for v in self.all() if v.decision.promoted and v.number < (self.current() or 0)]
-                if not earlier:
-                    raise PromptasteError(f"{self.domain} has no earlier version to go back to.")
-                number = earlier[-1]
-            self.promote(number)
-        return number
+            while True:
+                turn = self.shelf.turn()
+                chosen = self._earlier() if number is None else number
+                self._verify(chosen)
+                if self.shelf.point_at(chosen, turn):
+                    return chosen
+
+    def _earlier(self) -> int:
+        current = self.current() or 0
+        earlier = [version.number for version in self.all() if version.decision.promoted and version.number < current]
+        if not earlier:
+            raise PromptasteError(f"{self.domain} has no earlier version to go back to.")
+        return earlier[-1]
 
     def publish(
         self, model: Artifact, data: Artifact, evaluations: Sequence[Evaluation], decide: Callable[[], Decision]
     ) -> Version:
-        """Add a version, unless a whole one has this model. `decide` runs while no other build can move `current`."""
+        """Add a version, unless a whole one has this model.
+
+        No other build on this machine can move `current` while `decide` runs. If one on another does, it runs again.
+        """
+        with self.lock:
+            while True:
+                turn, decision = self.shelf.turn(), decide()
+                version = self._holding(model) or self._add(model, data, evaluations, decision)
+                if version and (not decision.promoted or self.shelf.point_at(version.number, turn)):
+                    return version.model_copy(update={"evaluations": tuple(evaluations), "decision": decision})
+
+    def _holding(self, model: Artifact) -> Version | None:
+        for version in self.all():
+            if version.model.digest == model.digest and self.is_intact(version.number):
+                self.shelf.mend(version.number)
+                return version
+        return None
+
+    def _add(
+        self, model: Artifact, data: Artifact, evaluations: Sequence[Evaluation], decision: Decision
+    ) -> Version | None:
+        """None if another machine took its number first."""
         from promptaste.store.artifacts import ROWS_FILE, folder_of
 
-        with self.lock:
-            versions, decision = self.all(), decide()
-            version = next((v for v in versions if v.model.digest == model.digest and self.is_intact(v.number)), None)
-            if version is None:
-                partial = self.root / "partial"
-                shutil.rmtree(partial, ignore_errors=True)
-                copy_model(folder_of(model), partial)
-                with atomic_path(partial / DATA_FILE, private=True) as rows:  # It may hold users' reviews.
-                    shutil.copyfile(folder_of(data) / ROWS_FILE, rows)
-                shutil.copyfile(folder_of(data) / DATA_CARD_FILE, partial / DATA_CARD_FILE)
-                version = Version(
-                    number=1 + max((int(folder.name) for folder in _numbered(self.root)), default=0),
-                    created=datetime.now(UTC),
-                    info=verify(partial),
-                    model=model,
-                    data=data,
-                    evaluations=tuple(evaluations),
-                    decision=decision,
-                )
-                write_text(partial / VERSION_FILE, version.model_dump_json(indent=2))
-                partial.rename(self.folder(version.number))
-            if decision.promoted:
-                self.promote(version.number)
-        return version.model_copy(update={"evaluations": tuple(evaluations), "decision": decision})
+        partial = self.shelf.root / "partial"
+        shutil.rmtree(partial, ignore_errors=True)
+        copy_model(folder_of(model), partial)
+        with atomic_path(partial / DATA_FILE, private=True) as rows:  # It may hold users' reviews.
+            shutil.copyfile(folder_of(data) / ROWS_FILE, rows)
+        shutil.copyfile(folder_of(data) / DATA_CARD_FILE, partial / DATA_CARD_FILE)
+        version = Version(
+            number=1 + max(self.shelf.numbers(), default=0),
+            created=datetime.now(UTC),
+            info=verify(partial),
+            model=model,
+            data=data,
+            evaluations=tuple(evaluations),
+            decision=decision,
+        )
+        write_text(partial / VERSION_FILE, version.model_dump_json(indent=2))
+        return version if self.shelf.add(partial, version.number) else None
 
     def is_intact(self, number: int) -> bool:
         try:
-            verify(self.folder(number))
+            self._verify(number)
+        except RemoteError:
+            raise  # It says nothing of the version, and the gate must not take it for a missing one.
         except PromptasteError:
             return False
         return True
 
-
-def _numbered(root: Path) -> list[Path]:
-    return [path for path in root.glob("*") if path.name.isdecimal()]
-
-
-def _versions_in(root: Path) -> list[Version]:
-    versions = []
-    for folder in _numbered(root):
-        # One damaged version must not stop builds. Its folder is left alone.
-        with suppress(ValidationError, FileNotFoundError, NotADirectoryError):
-            versions.append(Version.model_validate_json((folder / VERSION_FILE).read_bytes()))
-    return sorted(versions, key=lambda version: version.number)
+    def _verify(self, number: int) -> None:
+        if not self.shelf.fetch(number):
+            raise PromptasteError(f"{self.domain} has no version {number}. See `promptaste versions`.")
+        verify(self.folder(number))
 
 
 def built_domains() -> list[str]:
     """Their names as typed for their latest builds."""
-    histories = map(_versions_in, sorted(home().glob("domains/*")))
+    histories = (shelf.versions() for shelf in shelves())
     return [" + ".join(versions[-1].info.domains) for versions in histories if versions]
 
 
+def followed(name: str | PathLike[str]) -> Versions | None:
+    """The domain whose current version `name` stands for. A folder or a numbered version follows none."""
+    return None if _is_folder(name) or _PINNED.fullmatch(str(name)) else Versions(str(name))
+
+
+def _is_folder(name: str | PathLike[str]) -> bool:
+    return (Path(name) / MODEL_FILE).exists()
+
+
 def locate_model(name: str | PathLike[str]) -> Path:
-    if (Path(name) / MODEL_FILE).exists():
+    if _is_folder(name):
         return Path(name)
-    pinned = re.fullmatch(r"(.+)@(\d+)", str(name))
+    pinned = _PINNED.fullmatch(str(name))
     versions = Versions(pinned[1] if pinned else str(name))
     number = int(pinned[2]) if pinned else versions.current()
-    if number is not None and versions.folder(number).is_dir():
+    if number is not None and versions.shelf.fetch(number):
         return versions.folder(number)
     if versions.all():
         raise PromptasteError(f"{versions.domain} has no {f'version {number}' if pinned else 'current version'}.")

@@ -1,0 +1,162 @@
+"""Where a domain's versions and the pointer to its current one lie: on this machine, or in the remote store."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from filelock import FileLock
+from pydantic import ValidationError
+
+from promptaste.files import write_text
+from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.model import Version
+from promptaste.schemas.remote import Parcel, Pointer
+from promptaste.store import parcels, remote
+from promptaste.store.home import home
+
+VERSION_FILE = "version.json"
+
+
+class Shelf(Protocol):
+    root: Path
+    """The folder of the versions that are on this machine."""
+    pointer: str
+    """Where `current` is recorded, for messages."""
+
+    def numbers(self) -> list[int]:
+        """Those that are taken, by damaged versions too."""
+
+    def versions(self) -> list[Version]:
+        """In order. One damaged version must not stop builds, so it is passed over and left alone."""
+
+    def current(self) -> int | None:
+        """Raises ValueError if the record is damaged."""
+
+    def turn(self) -> int:
+        """Grows whenever another machine moves `current`."""
+
+    def point_at(self, number: int, turn: int) -> bool:
+        """Move `current`, unless that turn is over."""
+
+    def add(self, folder: Path, number: int) -> bool:
+        """Take over the folder, unless the number is taken."""
+
+    def fetch(self, number: int) -> bool:
+        """Have the version under `root`, if there is one."""
+
+    def mend(self, number: int) -> None:
+        """Make other machines' way to a version whole, from the whole copy under `root`."""
+
+
+def shelf_of(slug: str) -> Shelf:
+    store = remote.configured()
+    return RemoteShelf(store, slug) if store else LocalShelf(slug)
+
+
+def shelves() -> list[Shelf]:
+    if not (store := remote.configured()):
+        return local_shelves()
+    return [RemoteShelf(store, slug) for slug in sorted({name.split("/")[1] for name in store.sizes("domains")})]
+
+
+def local_shelves() -> list[Shelf]:
+    return [LocalShelf(folder.name) for folder in sorted(home().glob("domains/*"))]
+
+
+class LocalShelf:
+    """Writers hold the domain's lock, so no turn is ever lost."""
+
+    def __init__(self, slug: str) -> None:
+        self.root = home() / "domains" / slug
+        self.pointer = str(self.root / "current")
+
+    def numbers(self) -> list[int]:
+        return sorted(int(path.name) for path in self.root.glob("*") if path.name.isdecimal())
+
+    def versions(self) -> list[Version]:
+        versions = []
+        for number in self.numbers():
+            with suppress(ValidationError, FileNotFoundError, NotADirectoryError):
+                versions.append(Version.model_validate_json((self.root / str(number) / VERSION_FILE).read_bytes()))
+        return versions
+
+    def current(self) -> int | None:
+        try:
+            return int(Path(self.pointer).read_bytes())
+        except FileNotFoundError:
+            return None
+
+    def turn(self) -> int:
+        return 0
+
+    def point_at(self, number: int, turn: int) -> bool:
+        write_text(Path(self.pointer), str(number))
+        return True
+
+    def add(self, folder: Path, number: int) -> bool:
+        folder.rename(self.root / str(number))
+        return True
+
+    def fetch(self, number: int) -> bool:
+        return (self.root / str(number)).is_dir()
+
+    def mend(self, number: int) -> None:
+        pass
+
+
+class RemoteShelf:
+    """`current` is the last of a series of numbered records. None is ever rewritten, so one writer wins each turn."""
+
+    def __init__(self, store: remote.Remote, slug: str) -> None:
+        self.store, self.name = store, f"domains/{slug}"
+        self.root = store.cache / self.name
+        self.pointer = f"{store.url}/{self.name}/current"
+        self._lock = FileLock(home() / "locks" / f"copies-{slug}.lock")
+
+    def numbers(self) -> list[int]:
+        return self.store.numbers(self.name)
+
+    def versions(self) -> list[Version]:
+        versions = []
+        for number in self.numbers():
+            with suppress(ValidationError):
+                content = parcels.read_file(self.store, f"{self.name}/{number}", VERSION_FILE)
+                versions.append(Version.model_validate_json(content).model_copy(update={"number": number}))
+        return versions
+
+    def current(self) -> int | None:
+        if not (turn := self.turn()):
+            return None
+        if not (pointer := self.store.read(f"{self.name}/current/{turn}", Pointer)):
+            raise ValueError(turn)
+        return pointer.number
+
+    def turn(self) -> int:
+        return max(self.store.numbers(f"{self.name}/current"), default=0)
+
+    def point_at(self, number: int, turn: int) -> bool:
+        return self.store.create(f"{self.name}/current/{turn + 1}", Pointer(number=number))
+
+    def add(self, folder: Path, number: int) -> bool:
+        if not self.store.create(f"{self.name}/{number}", parcels.send(self.store, sorted(folder.iterdir()))):
+            return False
+        with self._lock:
+            shutil.rmtree(self.root / str(number), ignore_errors=True)
+            folder.rename(self.root / str(number))
+        return True
+
+    def fetch(self, number: int) -> bool:
+        if not (parcel := self.store.read(f"{self.name}/{number}", Parcel)):
+            return False
+        folder = self.root / str(number)
+        with self._lock:
+            if not parcels.is_in(parcel, folder) and not parcels.receive(self.store, parcel, folder):
+                raise PromptasteError(
+                    f"{self.store.url}/{self.name}/{number} has a damaged file. Build it again, or roll back."
+                )
+        return True
+
+    def mend(self, number: int) -> None:
+        if parcel := self.store.read(f"{self.name}/{number}", Parcel):
+            parcels.send(self.store, (self.root / str(number) / name for name in parcel.files))
