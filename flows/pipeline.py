@@ -61,14 +61,14 @@ def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | Non
     supplemented = _context_supplement(domain, lexicon, recipe, seed)
     if recipe.verify and supplemented:
         supplemented = [generation.context_verification(labeller(), supplemented)]
-    examples = generation.assembly(domain, [aspects], supplemented + sentences + drafts + own)
+    examples = generation.assembly(domain, supplemented + sentences + drafts + own)
     return Data(domain, examples, lexicon, drafts, reviews, own, general)
 
 
 def data_set_of(data: Sequence[Data], recipe: Recipe, seed: int) -> Artifact:
     """What a build stores, shows and exports."""
     parts = [_selected(part, recipe.data_set, seed) for part in data]
-    return generation.assembly(" + ".join(part.domain for part in data), [], parts) if len(parts) > 1 else parts[0]
+    return generation.assembly(" + ".join(part.domain for part in data), parts) if len(parts) > 1 else parts[0]
 
 
 def _selected(data: Data, settings: DataSetSettings, seed: int) -> Artifact:

@@ -1,14 +1,13 @@
 """The stages that make a data set. Each imports its algorithm when it runs, so that a cached build loads none."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from promptaste.formats.data_set import Statistics
 from promptaste.grammar.filling import KernelFiller, fill_sentences
-from promptaste.grammar.lexicon import Lexicon, aspect_texts, whole_names
+from promptaste.grammar.lexicon import Lexicon, aspect_texts
 from promptaste.grammar.substitution import substitute
-from promptaste.labelling.verdicts import verdicts_as_remarks
 from promptaste.schemas.lexicon import Aspect, Draft, Opinion
 from promptaste.schemas.manifest import Artifact, LexiconInputs
 from promptaste.schemas.recipe import (
@@ -96,11 +95,11 @@ def kernel_filling(out: Output, domain: str, lexicon: LexiconInputs, kernels: Ke
     out.write(Example, fill_sentences(_filler(domain, lexicon, kernels, seed), kernels, out.drops))
 
 
-@stage(version=3)
+@stage(version=4)
 def substitution(
     out: Output, domain: str, lexicon: LexiconInputs, kernels: KernelSettings, variants: int, seed: int
 ) -> None:
-    originals = _with_verdicts(rows(Example, *lexicon.labelled * variants), [lexicon.aspects])
+    originals = rows(Example, *lexicon.labelled * variants)
     out.write(Example, substitute(_filler(domain, lexicon, kernels, seed), originals, out.drops))
 
 
@@ -131,16 +130,9 @@ def context_verification(out: Output, network: Artifact, examples: list[Artifact
     out.write(Example, verify_contexts(models.network(network), list(rows(Example, *examples)), out.drops))
 
 
-def _with_verdicts(examples: Iterable[Example], aspects: list[Artifact]) -> Iterator[Example]:
-    names = whole_names(rows(Aspect, *aspects))
-    return (verdicts_as_remarks(example, names) for example in examples)
-
-
-@stage(version=3)
-def assembly(out: Output, domain: str, aspects: list[Artifact], parts: list[Artifact]) -> None:
-    _write_with_card(
-        out, "assembly", domain, _with_verdicts(distinct(rows(Example, *parts), out.drops), aspects), parts
-    )
+@stage(version=4)
+def assembly(out: Output, domain: str, parts: list[Artifact]) -> None:
+    _write_with_card(out, "assembly", domain, distinct(rows(Example, *parts), out.drops), parts)
 
 
 @stage(version=1, on_gpu=True, reads=[CORPUS, PLAIN_GRAMMAR])

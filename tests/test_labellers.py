@@ -7,7 +7,6 @@ from labelled import labels, remark, remarks, triplet
 
 from promptaste.labelling.by_network import label, teach
 from promptaste.labelling.supplied import labelled_sentences
-from promptaste.labelling.verdicts import verdicts_as_remarks
 from promptaste.labelling.verification import verify_contexts, verify_opinions
 from promptaste.schemas.graph import ANCHORS, Label
 from promptaste.schemas.lexicon import Opinion
@@ -56,14 +55,6 @@ def test_a_context_that_changes_the_labels_is_dropped(extractor):
         "aspect extended by its context",
         "unlabelled opinion in its context",
     }
-
-
-def test_only_a_bare_verdict_on_the_reviewed_thing_becomes_a_remark():
-    kept = [("gym", "noisy", "NEG"), ("pool", "good", "POS")]
-    changed = verdicts_as_remarks(
-        example("A great gym, if noisy, with a good pool", ("gym", "great", "POS"), *kept), ["gym"]
-    )
-    assert (labels(changed), remarks(changed)) == (kept, [("great", "POS")])
 
 
 def test_a_user_s_labels_are_cut_into_sentences():

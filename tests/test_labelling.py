@@ -3,11 +3,9 @@
 from collections import Counter
 
 import numpy as np
-import pytest
 from labelled import labels, remarks, triplet
 
 from promptaste.labelling.by_network import FAINTEST_EDGE, label, teach
-from promptaste.labelling.verdicts import verdicts_as_remarks
 from promptaste.labelling.verification import verify_contexts, verify_opinions
 from promptaste.schemas.lexicon import Opinion
 from promptaste.schemas.triplets import Example
@@ -44,17 +42,3 @@ def test_contexts_that_change_the_labels_are_dropped(extractor):
     examples, drops = [Example(text=t, triplets=[triplet(t, "bar", "clean", "POS")]) for t in texts], Counter()
     assert verify_contexts(extractor.runtime, examples, drops) == examples[:1]
     assert list(drops.values()) == [1, 1, 1]
-
-
-@pytest.mark.parametrize(
-    ("text", "pairs", "kept", "freed"),
-    [
-        ("Great gyms", [("gyms", "Great")], [], ["Great"]),
-        ("A roomy gym", [("gym", "roomy")], ["gym"], []),
-        ("Great gym and sauna", [("gym", "Great"), ("sauna", "Great")], ["sauna"], []),
-    ],
-)
-def test_a_bare_verdict_on_the_whole_is_a_remark(text, pairs, kept, freed):
-    example = verdicts_as_remarks(Example(text=text, triplets=[triplet(text, *pair, "POS") for pair in pairs]), ["gym"])
-    assert [t.aspect.text for t in example.triplets] == kept
-    assert remarks(example) == [(opinion, "POS") for opinion in freed]
