@@ -15,6 +15,7 @@ class Run(NamedTuple):
     seconds: float
     megabytes: int
     output: str
+    cpu_seconds: float
 
 
 def measure(*command, **environment):
@@ -27,4 +28,4 @@ def measure(*command, **environment):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{output}")
-    return Run(time.perf_counter() - started, usage.ru_maxrss // 1024, output)
+    return Run(time.perf_counter() - started, usage.ru_maxrss // 1024, output, usage.ru_utime + usage.ru_stime)

@@ -19,7 +19,7 @@ from promptaste.reviews.reader import ReviewFile
 from promptaste.text.language import english_sentences
 from promptaste.text.words import split_sentences
 
-EXAMPLES = Path(__file__).parent.parent / "examples" / "hotel-reviews.csv"
+FEW_TEXTS = Path(__file__).parent.parent / "tests" / "reviews.csv"
 LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "da", "sv", "pl", "tr", "ru", "id", "fi", "ro")
 
 
@@ -29,7 +29,7 @@ def texts_of(path):
 
 def many_rows(model, count, folder):
     """Few distinct texts, so that the time is the reader's and the writer's rather than the model's."""
-    texts = texts_of(EXAMPLES)
+    texts = texts_of(FEW_TEXTS)
 
     def records():
         for n in range(count):
@@ -49,7 +49,7 @@ def many_rows(model, count, folder):
     for path in sorted(folder.glob("a.*")):
         out, home = folder / "out.jsonl", folder / f"home{path.suffix}"
         run = measure(PROMPTASTE, "extract", model, path, "--out", out, PROMPTASTE_HOME=home)
-        print(f"{path.name}: {run.seconds:.0f} s, {run.megabytes} MB", flush=True)
+        print(f"{path.name}: {run.seconds:.0f} s, {run.cpu_seconds:.0f} s of CPU, {run.megabytes} MB", flush=True)
 
 
 def translated_messages():

@@ -1,4 +1,4 @@
-"""Measures the report: its themes, its topics, its false alarms and its page on very many reviews."""
+"""Measures the report: its themes, its topics, its false alarms, its page on very many reviews and its rate."""
 
 import argparse
 import csv
@@ -110,7 +110,7 @@ def large(model, folder, count=50_000):
     page_path = folder / "report.html"
     run = measure(PROMPTASTE, "report", model, hotels(folder, count), "--by", "hotel", "--out", page_path)
     size = page_path.stat().st_size / 1e6
-    print(f"{count:,} reviews: {run.seconds:.0f} s and {run.megabytes} MB, for a page of {size:.1f} MB")
+    print(f"{count:,} reviews: {run.cpu_seconds:.0f} s of CPU and {run.megabytes} MB, for a page of {size:.1f} MB")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         started = time.perf_counter()
@@ -124,8 +124,22 @@ def large(model, folder, count=50_000):
         print(f"Filters take {np.median(times):.0f} ms, and at most {max(times):.0f}")
 
 
+def rate(model, folder):
+    """In CPU time, start-up included. Each command has an empty store, so that it reads every text."""
+    electronics = folder / "electronics.txt"
+    electronics.write_text("".join((DATA / "reviews" / "electronics-reviews.txt").open().readlines()[:3000]))
+    for path in (hotels(folder, 1000), electronics):
+        extract, report = (
+            measure(
+                PROMPTASTE, command, model, path, "--out", folder / out, PROMPTASTE_HOME=folder / command
+            ).cpu_seconds
+            for command, out in (("extract", "out.jsonl"), ("report", "out.html"))
+        )
+        print(f"{path.name}: extract {extract:.1f} s, report {report:.1f} s, {extract / report:.0%} of the rate")
+
+
 def main():
-    parts = {part.__name__: part for part in (themes, topics, shuffled, large)}
+    parts = {part.__name__: part for part in (themes, topics, shuffled, large, rate)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("--only", choices=parts)

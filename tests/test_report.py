@@ -1,4 +1,5 @@
 import csv
+import html
 import shutil
 
 import pandas as pd
@@ -93,6 +94,13 @@ def test_a_report_with_nothing_to_fix(report, tmp_path, text):
     report("--by", "site", text=f"date,rating,site,review\n2026-01-05,5,A,{text}\n")
     assert "Fix first" not in (tmp_path / "report.html").read_text()
     assert not read_table(tmp_path, "problems")
+
+
+def test_a_topic_that_only_draws_verdicts_is_not_listed_as_a_fault(extractor):
+    report = promptaste.analyse(extractor, ["The hotel was terrible.", "The carpet was filthy."])
+    page = html.unescape(report._repr_html_())
+    listed = page[page.index('id="complaints"') : page.index('id="praise"')]
+    assert "carpet" in listed and "hotel" not in listed
 
 
 def test_the_topic_map_is_followed(report, tmp_path):

@@ -1,6 +1,7 @@
 from collections import Counter
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +17,11 @@ from promptaste.text.words import split_words
 @pytest.fixture(scope="module")
 def encoder(model):
     return Encoder(model)
+
+
+def test_a_phrase_has_the_same_vector_in_any_company(encoder):
+    phrases = ["dirty room", "a very slow lift", "rude staff", "dirty room", "noise", "cold soup"]
+    assert encoder(phrases) == pytest.approx(np.vstack([encoder([phrase]) for phrase in phrases]), abs=1e-5)
 
 
 def test_topics_follow_meaning_rather_than_the_last_word(encoder):

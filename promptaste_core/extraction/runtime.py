@@ -45,6 +45,11 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"], disabled_optimizers=slower)
 
 
+def batch_tokens(session: onnxruntime.InferenceSession) -> int:
+    """0 for a graph that reads one text at a time."""
+    return 0 if session.get_inputs()[0].shape[0] == 1 else BATCH_TOKENS
+
+
 class OnnxRuntime:
     """Sentences with equally many tokens run together, if the graph allows it. None can affect another's result."""
 
@@ -54,7 +59,7 @@ class OnnxRuntime:
         self._path = (folder / ONNX_FILE).resolve()
         self._stamp = _stamp(self._path)
         self._session = open_session(self._path)
-        self._batch_tokens = 0 if self._session.get_inputs()[0].shape[0] == 1 else BATCH_TOKENS
+        self._batch_tokens = batch_tokens(self._session)
         self._vocabulary = Vocabulary.load(folder)
         self._cores = min(usable_cores(), MOST_CORES)
         self.characters_at_once = CHARACTERS_A_CORE * self._cores

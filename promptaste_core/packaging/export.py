@@ -80,8 +80,14 @@ def export_sentence_encoder(name: str, path: Path, tokenizer_path: Path) -> None
     tokenizer = hub.pretrained("AutoTokenizer", name)
     tokenizer_path.write_text(tokenizer.backend_tokenizer.to_str(), encoding="utf-8")
     encoder = _MeanPooled(hub.pretrained("AutoModel", name, dtype=torch.float32))
-    example = {"tokens": torch.tensor([tokenizer.encode("a few words")])}
-    _export_int8(encoder, example, path, partial(_quantise_by_text, ["MatMul", "Gather"]))
+    example = {"tokens": torch.tensor([tokenizer.encode("a few words")] * 2)}
+    _export_int8(encoder, example, path, _quantise_with_table)
+
+
+def _quantise_with_table(source: Path, target: Path) -> None:
+    """The table of tokens is half of a small encoder, and its one scale depends on no text."""
+    quantise_by_token(source, target)
+    _quantise_by_text(["Gather"], target, target)
 
 
 def _export_int8(

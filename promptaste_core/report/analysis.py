@@ -86,10 +86,15 @@ class Analysis:
         return sorted(problems, key=lambda p: -p.cost.of_average if p.cost and p.cost.clear else 0)
 
     @cached_property
+    def faulted(self) -> list[Subject]:
+        """The topics of complaints, but for those that mostly draw bare verdicts, as "experience" does."""
+        count = self.index.count
+        return [part for part in self.parts(COMPLAINT) if 2 * count(part._replace(theme=OTHER)) <= count(part)]
+
+    @cached_property
     def compared(self) -> list[Subject]:
         """What is compared between groups and periods."""
-        topics = self.parts(COMPLAINT)[:COMPARED_TOPICS]
-        return [COMPLAINT, *(problem.subject for problem in self.problems), *topics]
+        return [COMPLAINT, *(problem.subject for problem in self.problems), *self.faulted[:COMPARED_TOPICS]]
 
     @property
     def notices(self) -> Sequence[str]:

@@ -11,7 +11,7 @@ from promptaste.report.options import Columns
 from promptaste.report.themes import ThemeFinder
 from promptaste.reviews.run import Row
 
-COMPLAINTS_AT_ONCE = 128
+COMPLAINTS_AT_ONCE = 512
 
 
 @dataclass

@@ -126,7 +126,7 @@ def _profiles(vectors: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def _fit(encoder: Encoder, domain: str) -> Classifier:
-    """Its labels are in the order of `TITLES`. Fitting takes seconds, and suits any model's encoder."""
+    """Its labels are in the order of `TITLES`. Fitting takes over a second, and suits any model's encoder."""
     if (encoder.checksum, domain) not in _fitted:
         examples, labels = [], []
         for theme in TITLES:

@@ -14,10 +14,10 @@ from promptaste.text.words import split_words
 
 SIMILAR = 0.74
 """The cosine from which an aspect joins any topic."""
-QUALIFIED, NAMED = 0.67, 0.2
+QUALIFIED, NAMED = 0.7, 0.2
 """The same for a topic that has the name of its first words ("shower head"), and of its last ("night staff")."""
-NEAR = 0.6
-"""A topic this near wins over a part that is not: a "fitness room" is the gym, and no room."""
+NEAR, FIRM = 0.6, 0.66
+"""A near topic wins over a part that is further and not firm: a "fitness room" is the gym, and no room."""
 RARE = 0.05
 """A name that ends in a light word is a thing of its own if it has more than this share of that word's mentions."""
 COMPARED = 1000
@@ -127,7 +127,7 @@ def _most_like(
     for part in parts:
         cosine = vectors[key] @ vectors[part.key] if key in vectors and part.key in vectors else NAMED
         if cosine >= part.least_cosine:
-            nearer = cosine < NEAR <= closeness and all(other.key != nearest for other in parts)
+            nearer = cosine < min(closeness, FIRM) and closeness >= NEAR and all(p.key != nearest for p in parts)
             return nearest if nearer else part.key
     similar = nearest and closeness >= SIMILAR and (parts or not _is_compound(key, nearest))
     return nearest if similar else None
