@@ -19,13 +19,13 @@ from promptaste.schemas.recipe import (
     PromptingSettings,
 )
 from promptaste.schemas.triplets import Example
-from promptaste.selection.plain import PLAIN_GRAMMAR
+from promptaste.selection.plain import PLAIN_KERNELS
 from promptaste.store.artifacts import Output, drops_of, rows
 from promptaste.store.versions import DATA_CARD_FILE
 from promptaste.tasks import models
 from promptaste.tasks.stage import stage
 from promptaste.text.sentences import distinct, sentences_of
-from promptaste.writing.written import CORPUS
+from promptaste.writing.written import CORPUS, written_examples
 
 
 @stage(version=1, on_gpu=True)
@@ -135,15 +135,15 @@ def assembly(out: Output, domain: str, parts: list[Artifact]) -> None:
     _write_with_card(out, "assembly", domain, distinct(rows(Example, *parts), out.drops), parts)
 
 
-@stage(version=1, on_gpu=True, reads=[CORPUS, PLAIN_GRAMMAR])
+@stage(version=2, on_gpu=True, reads=[CORPUS, PLAIN_KERNELS])
 def selection(
     out: Output, domain: str, assembled: Artifact, aspects: Artifact, network: Artifact, size: int, seed: int
 ) -> None:
-    from promptaste.selection.selecting import Selector, usage_of
+    from promptaste.selection.selecting import Selector
 
-    reader, examples = models.network(network), list(rows(Example, assembled))
-    usage = usage_of(examples, reader.vocabulary)
-    kept = Selector(reader, usage, out.drops).select(examples, domain, list(rows(Aspect, aspects)), size, seed)
+    reader = models.network(network)
+    selector = Selector(reader, list(written_examples()), reader.vocabulary.is_one_token, out.drops)
+    kept = selector.select(list(rows(Example, assembled)), list(rows(Aspect, aspects)), size, seed)
     _write_with_card(out, "selection", domain, kept, [assembled])
 
 

@@ -21,12 +21,13 @@ LICENCES = {
     "sentence-transformers/all-MiniLM-L6-v2": "Apache-2.0",
     "intfloat/e5-small-v2": "MIT",
     "corpus": "MIT (PromptASTE's model-written, model-labelled reviews)",
+    "plain-kernels": "MIT (PromptASTE's model-written templates)",
 }
 """As their own cards state them. A build does not ask the Hub."""
 STAGES = {
     "drafting": "written by a small language model, and labelled by a trained network",
     "endpoint-writing": "written and labelled by a served language model, with every span checked against its text",
-    "plain-kernels": "templates, filled with aspects and opinions from the written rows and from general lists",
+    "plain-kernels": "templates that suit any domain, filled with the written rows' aspects and what was said of them",
     "kernel-filling": "templates, filled with a masked language model's aspects and opinions",
     "opinion-free": "templates that mention aspects and judge none",
     "prefix-filling": "a template, after words from a masked language model",
