@@ -51,7 +51,7 @@ def asking(order: Order) -> list[Artifact]:
     return Task(run, name="asking", task_run_name=lambda: title, cache_policy=NO_CACHE, persist_result=False)()
 
 
-@stage(version=1, reads=[CORPUS])
+@stage(version=2, reads=[CORPUS])
 def endpoint_writing(out: Output, replies: list[Artifact]) -> None:
     _write_checked(out, "writer", distinct(written_rows(rows(Reply, *replies), out.drops), out.drops))
 

@@ -78,6 +78,19 @@ def test_what_a_writer_gets_wrong_is_counted(reply, kept, dropped):
     assert (len(list(written_rows([reply], drops))), drops) == (kept, dropped)
 
 
+def test_a_whole_review_is_split_and_a_bad_label_spoils_only_its_sentence():
+    text = "The lid is grim. We left. The box is grim too. It is lovely."
+    quoted = [label("lid", "grim", "NEG"), label("box", "grim", "NEG"), label("box", "lovely", "POS")]
+    drops = Counter()
+    rows = written_rows([Reply(content=json.dumps({"sentences": [{"text": text, "labels": quoted}]}))], drops)
+    assert {row.text: labels(row) for row in rows} == {
+        "The lid is grim.": [("lid", "grim", "NEG")],
+        "We left.": [],
+        "The box is grim too.": [("box", "grim", "NEG")],
+    }
+    assert drops == {"aspect not in its text": 1}
+
+
 def test_no_cut_of_a_reply_gives_a_row_that_the_whole_would_not():
     whole = list(written_rows([Reply(content=WRITTEN)], Counter()))
     for end in range(len(WRITTEN)):
