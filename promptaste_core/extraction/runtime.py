@@ -15,11 +15,11 @@ from promptaste.graph.inputs import Inputs, Vocabulary
 from promptaste.graph.runtime import unpadded
 
 ONNX_FILE = "model.onnx"
-CHARACTERS_A_CORE = 30_000
-"""About half a second's work."""
+CHARACTERS_A_CORE = 60_000
+"""Under a second's work."""
 BATCH_TOKENS = 256
 """Enough to repay reading the weights, and few enough to stay in a core's cache."""
-PARTS_A_CORE = 8
+PARTS_A_CORE = 6
 """Cores take a part at a time, so they finish nearly together."""
 MOST_THREADS = 4
 """More cores than this would queue for the interpreter's lock, so a large batch goes to a process on each."""
@@ -70,10 +70,9 @@ class OnnxRuntime:
     def start(self, sentences: Sequence[Sequence[str]]) -> Iterator[np.ndarray]:
         encoded = self._vocabulary.encode(sentences)
         batches = encoded.equal_batches(self._batch_tokens)[::-1]
-        count = min(PARTS_A_CORE * self._cores, len(batches))
-        parts = [batches[first::count] for first in range(count)]
-        running = self._spread([list(map(encoded.padded, part)) for part in parts], len(sentences))
-        return unpadded(sentences, zip(chain.from_iterable(parts), running, strict=True))
+        size = len(batches) // (PARTS_A_CORE * self._cores) + 1
+        parts = [encoded.each_padded(batches[first : first + size]) for first in range(0, len(batches), size)]
+        return unpadded(sentences, zip(batches, self._spread(parts, len(sentences)), strict=True))
 
     def _spread(self, parts: list[list[Inputs]], sentences: int) -> Iterator[np.ndarray]:
         if self._suits_processes(sentences):

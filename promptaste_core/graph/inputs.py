@@ -61,6 +61,17 @@ class Encoded(NamedTuple):
             self.tokens[tokens], np.where(in_tokens, self.owners[tokens], -2), np.where(in_words, self.words[words], 0)
         )
 
+    def each_padded(self, batches: Sequence[Sequence[int]]) -> list[Inputs]:
+        """`padded` of each batch, cut from that of all together, which is far quicker for many small ones."""
+        whole, bounds = self.padded(list(chain.from_iterable(batches))), bounds_of(lengths_of(batches))
+        longest = (np.maximum.reduceat(real.sum(1), bounds[:-1]) for real in (whole.owners > -2, whole.words > 0))
+        return [
+            Inputs(
+                whole.tokens[start:stop, :tokens], whole.owners[start:stop, :tokens], whole.words[start:stop, :words]
+            )
+            for (start, stop), tokens, words in zip(pairwise(bounds.tolist()), *longest)
+        ]
+
 
 def _padded_places(bounds: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`[rows, longest]`: each item's index, with a row's last one repeated as padding; and which are no padding."""
