@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
@@ -21,6 +22,7 @@ from promptaste.extraction.extractor import Extractor
 from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime, usable_cores
 from promptaste.grammar.lexicon import aspect_texts
 from promptaste.graph.annotation import annotate_graphs
+from promptaste.labelling.by_network import label
 from promptaste.lm import devices
 from promptaste.lm.causal import CausalLM
 from promptaste.lm.masked import MaskedLM
@@ -35,7 +37,8 @@ from promptaste.schemas.model import ModelInfo
 from promptaste.writing.drafting import draft_reviews
 from promptaste.writing.written import written_examples
 
-TRAINING_SENTENCES, EXTRACTED_SENTENCES = 14_000, 100_000
+DOMAIN_SENTENCES, LABELLED_SENTENCES, PAPER_SENTENCES, EXTRACTED_SENTENCES = 7000, 2000, 14_000, 100_000
+"""About what a build for `hotel` has, and a large export."""
 INFO = ModelInfo(
     domains=(), recipe="", seed=0, labelled_texts=0, sources={}, id="", threshold=0.4, int8=False, files={}
 )
@@ -44,7 +47,7 @@ INFO = ModelInfo(
 class Bench:
     def __init__(self, options, scratch):
         self.device, self.scratch, self.share = devices.pick_device(options.device), scratch, options.share
-        self.examples = list(written_examples())
+        self.examples, self.tiny = list(written_examples()), options.tiny
         self.model = lambda name: random_model(name, scratch, options.tiny)
         self.masked_lm = cache(lambda name: MaskedLM(self.model(name), self.device))
 
@@ -82,12 +85,26 @@ class Bench:
                 list(draft_reviews(writer, "hotel", aspects, recipe.drafting.model_copy(update={"drafts": drafts}), 0))
 
     def training(self, recipe):
-        settings = recipe.parser.model_copy(update={"encoder": self.model(recipe.parser.encoder), "glove": ""})
-        network = Network.pretrained(settings, self.device, 0)
-        graphs = annotate_graphs(list(islice(cycle(self.examples), self.some(TRAINING_SENTENCES))), "", Counter())
-        with self.timed("an epoch of training", len(graphs), "sentences"):
-            train(network, graphs, recipe.training.model_copy(update={"epochs": 1}), 0, self.scratch / recipe.name)
+        changes = {"encoder": self.model(recipe.parser.encoder), "glove": ""} | ({"layers": 0} if self.tiny else {})
+        network = Network.pretrained(recipe.parser.model_copy(update=changes), self.device, 0)
+        if recipe.general.written:
+            count = recipe.general.written * len(self.examples) + recipe.general.kernels
+            self.epoch("general training", network, count, recipe.general.training)
+            sentences = self.sentences(LABELLED_SENTENCES)
+            with self.timed("labelling", len(sentences), "sentences"):
+                list(label(replace(network, rounded=True), sentences))
+        self.epoch(
+            "training", network, DOMAIN_SENTENCES if recipe.general.written else PAPER_SENTENCES, recipe.training
+        )
         return network
+
+    def sentences(self, count):
+        return list(islice(cycle(self.examples), self.some(count)))
+
+    def epoch(self, stage, network, count, settings):
+        graphs = annotate_graphs(self.sentences(count), "", Counter())
+        with tempfile.TemporaryDirectory() as scratch, self.timed(f"an epoch of {stage}", len(graphs), "sentences"):
+            train(network, graphs, settings.model_copy(update={"epochs": 1}), 0, Path(scratch))
 
     def extraction(self, where, runtime, count):
         texts = [f"{i}: {example.text}" for i, example in zip(range(2 * count), cycle(self.examples))]
@@ -99,7 +116,7 @@ class Bench:
     def processors(self, network):
         network.parser.cpu()
         network.save(self.scratch)
-        export_parser(network, self.scratch / ONNX_FILE, [example.text.split() for example in self.examples[:100]])
+        export_parser(network, self.scratch / ONNX_FILE, [example.text.split() for example in self.examples[:20]])
         for cores in sorted({2, usable_cores()}):
             os.environ["LOKY_MAX_CPU_COUNT"] = str(cores)
             self.extraction(f"{cores} cores", OnnxRuntime(self.scratch), self.some(2000 * cores))

@@ -19,6 +19,7 @@ SIZES = {
     "distilbert/distilroberta-base": ("roberta", 50265, 6, 768, 12, 3072),
     "google-bert/bert-large-uncased": ("bert", 30522, 24, 1024, 16, 4096),
     "sentence-transformers/all-MiniLM-L6-v2": ("bert", 30522, 6, 384, 12, 1536),
+    "intfloat/e5-small-v2": ("bert", 30522, 12, 384, 12, 1536),
     "HuggingFaceTB/SmolLM2-135M-Instruct": ("llama", 49152, 30, 576, 9, 1536),
 }
 FIELDS = ("vocab_size", "num_hidden_layers", "hidden_size", "num_attention_heads", "intermediate_size")

@@ -7,7 +7,7 @@ import numpy as np
 
 from promptaste.graph.decoding import decode_sentences
 from promptaste.schemas.graph import ANCHORS
-from promptaste.schemas.triplets import Example, Triplet
+from promptaste.schemas.triplets import Example, Labelled, Triplet
 from promptaste.text.words import Word, split_words
 
 EXAMPLES_AT_ONCE = 2048
@@ -47,11 +47,16 @@ def read_examples(runtime: Runtime, examples: Sequence[Example]) -> Iterator[tup
         yield from zip(chunk, sentences, runtime.predict([[word.form for word in words] for words in sentences]))
 
 
-def predict_triplets(runtime: Runtime, examples: Sequence[Example], threshold: float) -> list[Sequence[Triplet]]:
-    found: list[Sequence[Triplet]] = []
+def decode_examples(
+    runtime: Runtime, examples: Sequence[Example], thresholds: Sequence[float]
+) -> Iterator[tuple[Example, list[Word], np.ndarray, tuple[Labelled, ...]]]:
+    """As `read_examples`, and what is found at each threshold. Decoding many together is far quicker than singly."""
     for start in range(0, len(examples), EXAMPLES_AT_ONCE):
         chunk, sentences, probabilities = zip(*read_examples(runtime, examples[start : start + EXAMPLES_AT_ONCE]))
-        found += (
-            row.triplets for row in decode_sentences([e.text for e in chunk], sentences, probabilities, threshold)
-        )
-    return found
+        texts = [example.text for example in chunk]
+        readings = [decode_sentences(texts, sentences, probabilities, threshold) for threshold in thresholds]
+        yield from zip(chunk, sentences, probabilities, zip(*readings))
+
+
+def predict_triplets(runtime: Runtime, examples: Sequence[Example], threshold: float) -> list[Sequence[Triplet]]:
+    return [found.triplets for *_, (found,) in decode_examples(runtime, examples, [threshold])]

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from promptaste.graph.decoding import decode
-from promptaste.graph.runtime import Runtime, read_examples
+from promptaste.graph.runtime import Runtime, decode_examples
 from promptaste.schemas.graph import Edge, Graph, Label
 from promptaste.schemas.triplets import Example
 
@@ -16,8 +15,7 @@ FAINTEST_EDGE = 0.01
 
 def label(runtime: Runtime, sentences: Sequence[Example]) -> Iterator[Example]:
     """What is sure becomes a label. An opinion that is only possible is marked as unsure."""
-    for sentence, words, probabilities in read_examples(runtime, sentences):
-        sure, possible = (decode(sentence.text, words, probabilities, limit) for limit in (SURE, POSSIBLE))
+    for sentence, _, _, (sure, possible) in decode_examples(runtime, sentences, [SURE, POSSIBLE]):
         # An opinion that may have an aspect is no sure remark.
         unnamed = {remark.opinion for remark in possible.remarks}
         triplets = [triplet.model_copy(update={"score": 1.0}) for triplet in sure.triplets]
@@ -31,8 +29,7 @@ def label(runtime: Runtime, sentences: Sequence[Example]) -> Iterator[Example]:
 
 def teach(runtime: Runtime, sentences: Sequence[Example]) -> Iterator[Graph]:
     """Each sentence's graph with the teacher's chance of every edge."""
-    for sentence, words, probabilities in read_examples(runtime, sentences):
-        found = decode(sentence.text, words, probabilities, SURE)
+    for sentence, words, probabilities, (found,) in decode_examples(runtime, sentences, [SURE]):
         edges = tuple(
             Edge(head=i, dependent=j, label=Label(kind), chance=float(probabilities[kind, i, j]))
             for kind, i, j in np.argwhere(probabilities >= FAINTEST_EDGE).tolist()

@@ -20,12 +20,22 @@ def pick_device(name: str = "auto") -> torch.device:
         torch.set_num_threads(joblib.cpu_count())
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name.startswith("cuda") and not torch.cuda.is_available():
-        raise PromptasteError("The device is set to cuda, but PyTorch finds no GPU on this machine.")
     try:
-        return torch.device(name)
+        device = torch.device(name)
     except RuntimeError:
         raise PromptasteError(f"There is no device {name!r}. Name cpu, cuda, or one GPU as cuda:1.") from None
+    if device.type == "cuda":
+        _prepare_gpu(device)
+    return device
+
+
+def _prepare_gpu(device: torch.device) -> None:
+    if not torch.cuda.is_available():
+        raise PromptasteError("The device is set to cuda, but PyTorch finds no GPU on this machine.")
+    if (device.index or 0) >= (count := torch.cuda.device_count()):
+        raise PromptasteError(f"There is no device '{device}'. The last GPU here is cuda:{count - 1}.")
+    # cuDNN's attention builds a plan for each new shape, and nearly every batch and step of drafting has a new one.
+    torch.backends.cuda.enable_cudnn_sdp(False)
 
 
 def fastest_dtype(device: torch.device) -> torch.dtype:

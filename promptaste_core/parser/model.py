@@ -14,6 +14,8 @@ from promptaste.schemas.recipe import ParserSettings
 MAX_DISTANCE = 16
 BIAS_GAIN = 10.0
 """Adam moves a weight by about the learning rate each step, and a bias has several nats to cover in a short run."""
+FULL_ATTENTION = ("bert", "roberta")
+"""Encoders in which every token attends to every other, so that padding is all that is masked."""
 
 
 class Parser(nn.Module):
@@ -80,9 +82,11 @@ class Parser(nn.Module):
     ) -> torch.Tensor:
         # A lone sentence has no padding. Its export then holds neither attention masks nor packed sequences.
         padded = not torch.compiler.is_exporting() and not torch.jit.is_tracing() and len(tokens) > 1
-        states = self.encoder(
-            input_ids=tokens, attention_mask=owners > -2 if padded else None, output_hidden_states=True
-        ).hidden_states[-self.settings.last_layers :]
+        attended = owners > -2 if padded else None
+        if attended is not None and not attended.is_cpu and self.encoder.config.model_type in FULL_ATTENTION:
+            attended = attention_bias(attended)
+        encoded = self.encoder(input_ids=tokens, attention_mask=attended, output_hidden_states=True)
+        states = encoded.hidden_states[-self.settings.last_layers :]
         pooling = (torch.arange(words.shape[1], device=words.device)[:, None] == owners[:, None]).float()
         vectors = self.projection(pooling / pooling.sum(-1, keepdim=True).clamp(min=1) @ (sum(states) / len(states)))
         vectors = self.norm(vectors)
@@ -100,6 +104,11 @@ class Parser(nn.Module):
                 return self.lstm(nodes)[0]
             packed = pack_padded_sequence(nodes, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
             return pad_packed_sequence(self.lstm(packed)[0], batch_first=True)[0]
+
+
+def attention_bias(attended: torch.Tensor) -> torch.Tensor:
+    """`[batch, tokens]` to `[batch, 1, 1, tokens]`. transformers would wait for the GPU to see if any is padding."""
+    return (attended.float() - 1)[:, None, None] * 1e4
 
 
 def _distance_prior() -> torch.Tensor:
