@@ -1,6 +1,7 @@
-"""The share of the machine's matrix-product rate that the default recipe's masked-LM stages and training sustain.
+"""The share of the machine's matrix-product rate that a recipe's masked-LM stages and training sustain.
 
 Only the products of linear layers count, and only on real tokens. So does all time but a model's loading.
+A processor with native bfloat16 multiplies in it, so its share of the float32 rate can pass 100%.
 """
 
 import sys
@@ -16,8 +17,6 @@ from promptaste.grammar.filling import KernelFiller
 from promptaste.grammar.lexicon import Lexicon, aspect_texts
 from promptaste.grammar.sets import with_sets
 from promptaste.graph.annotation import annotate_graphs
-from promptaste.labelling.judge import Judge
-from promptaste.labelling.verification import verify_opinions
 from promptaste.lm.masked import MaskedLM
 from promptaste.parser.network import Network
 from promptaste.parser.training import hold_out, train
@@ -42,15 +41,15 @@ def linear_layers(module):
     return [layer for layer in module.modules() if isinstance(layer, torch.nn.Linear)]
 
 
-def main(domain):
-    recipe, drops, peak = load_recipe("default"), Counter(), matrix_rate()
+def main(domain, name):
+    recipe, drops, peak = load_recipe(name), Counter(), matrix_rate()
     print(f"Float32 matrix products: {peak / 1e9:.0f} GFLOP/s")
 
-    def show(name, operations, started):
+    def show(title, operations, started):
         rate = operations / (time.perf_counter() - started)
-        print(f"  {name}: {rate / 1e9:.0f} GFLOP/s, {rate / peak:.0%}")
+        print(f"  {title}: {rate / 1e9:.0f} GFLOP/s, {rate / peak:.0%}")
 
-    def stage(name, lm, work):
+    def stage(title, lm, work):
         """Its batches hold prompts of one length, so every row is a real token."""
         operations = []
 
@@ -62,16 +61,15 @@ def main(domain):
                 hooks.enter_context(layer.register_forward_pre_hook(count))
             started = time.perf_counter()
             made = work()
-        show(name, sum(operations), started)
+        show(title, sum(operations), started)
         return made
 
     lm, prompting = MaskedLM(recipe.prompting.model, CPU), recipe.prompting
     aspects = stage("aspect prompting", lm, lambda: prompt_aspects(lm, domain, prompting, recipe.aspects, drops))
     texts = aspect_texts(aspects)
-    prompted = stage(
+    opinions = stage(
         "opinion prompting", lm, lambda: prompt_opinions(lm, domain, texts, prompting, recipe.opinions, drops)
     )
-    opinions = stage("judging", lm, lambda: verify_opinions(Judge(lm, texts[:20]), prompted, drops))
 
     filler = KernelFiller(with_sets(recipe.kernels), Lexicon(aspects, opinions), domain, 0)
     small, settings = MaskedLM(recipe.context.model, CPU), recipe.context
@@ -79,7 +77,7 @@ def main(domain):
     stage("prefix filling", small, lambda: context.prefix_filling(small, spans[: settings.prefixed], settings, 0))
     stage("kernel merging", small, lambda: context.kernel_merging(small, spans[settings.prefixed :], settings, 0))
 
-    graphs = annotate_graphs(list(filler.distinct("{sentence}", "", 2000, drops)), recipe.pipeline, drops)
+    graphs = annotate_graphs(list(filler.distinct("{sentence}", "", recipe.kernels.sentences, drops)), "", drops)
     network = Network.pretrained(recipe.parser, CPU, 0)
     parts = hold_out(graphs, recipe.training.held_out)
     learned, checked = (len(network.vocabulary.encode([graph.words for graph in part]).tokens) for part in parts)
@@ -91,4 +89,4 @@ def main(domain):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -1,4 +1,4 @@
-"""Builds through the command line: a cold one by stage, and generation at two sizes."""
+"""Builds through the command line: cold ones by stage, and generation at two sizes."""
 
 import json
 import sys
@@ -20,19 +20,30 @@ def stage_seconds(home):
     return seconds
 
 
-def cold_build(domain, home, out):
-    run = measure(PROMPTASTE, "build", domain, "--out", out, PROMPTASTE_HOME=home)
-    stages = stage_seconds(home)
-    again = measure(PROMPTASTE, "build", domain, PROMPTASTE_HOME=home)
-    outside = run.seconds - stages.total()
-    print(f"A cold default build: {run.seconds:.0f} s, {run.megabytes} MB")
-    print(f"  outside its stages: {outside:.0f} s, {outside / run.seconds:.1%}")
-    print("  " + ", ".join(f"{stage} {seconds:.0f} s" for stage, seconds in stages.most_common()))
-    print(f"The same build from cache: {again.seconds:.0f} s, {again.megabytes} MB")
+def timed(title, home, *arguments, **environment):
+    """A command, and the stages that it added to the store."""
+    before = stage_seconds(home)
+    run = measure(PROMPTASTE, *arguments, PROMPTASTE_HOME=home, **environment)
+    stages = stage_seconds(home) - before
+    print(f"{title}: {run.seconds:.1f} s, {run.megabytes} MB; outside its stages {run.seconds - stages.total():.1f} s")
+    if slow := [f"{stage} {seconds:.0f} s" for stage, seconds in stages.most_common() if seconds >= 1]:
+        print("  " + ", ".join(slow))
+
+
+def cold_builds(recipe, domains, home, out, reviews=None):
+    """The first domain pays for whatever `home` lacks of the general stages. Its model goes to `out`."""
+    first, *further = domains
+    options = ["--recipe", recipe, *(["--reviews", reviews] if reviews else [])]
+    timed(f"{recipe}, {first}, the first domain", home, "build", first, *options, "--out", out)
+    for domain in further:
+        timed(f"{recipe}, {domain}, a further domain", home, "build", domain, *options)
+    timed("  the first again, from cache", home, "build", first, *options)
+    with tempfile.TemporaryDirectory() as folder:
+        timed("  its data set as a folder", home, "generate", first, "--recipe", recipe, "--out", folder)
 
 
 def scaling(domain):
-    """The lexicon is the same at any size and would flatter the ratio, so a first run caches it."""
+    """The lexicon and the general network are the same at any size and would flatter the ratio, so they are cached."""
     smoke, runs = load_recipe("smoke").model_dump(), []
     with tempfile.TemporaryDirectory() as home:
         for seed, factor in enumerate((1, 5, 50)):
@@ -41,6 +52,7 @@ def scaling(domain):
                 lines += [f"[{table}]", *(f"{key} = {factor * smoke[table][key]}" for key in keys)]
                 if "shard_size" in smoke[table]:
                     lines.append("shard_size = 80")
+            lines += ["[data_set]", f"rows = {factor * smoke['data_set']['rows']}"]
             recipe = Path(home) / "scaled.toml"
             recipe.write_text("\n".join(lines))
             options = ["--recipe", recipe, "--seed", seed, "--out", recipe.with_suffix(".parquet")]
@@ -50,7 +62,7 @@ def scaling(domain):
     print(f"  ten times that: {large.seconds:.0f} s, {large.seconds / small.seconds:.1f} times, {large.megabytes} MB")
 
 
-def in_own_process(part, domain):
+def in_own_process(part, *arguments):
     """A child's peak memory counts its parent's, so this process loads no model."""
-    run = measure(sys.executable, Path(__file__).with_name(f"speed_{part}.py"), domain)
+    run = measure(sys.executable, Path(__file__).with_name(f"speed_{part}.py"), *arguments)
     print(f"{run.output}Peak memory {run.megabytes} MB")

@@ -9,8 +9,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import httpx
+import psutil
 from measuring import DATA, PROMPTASTE, measure
 
 from promptaste.text.words import split_sentences
@@ -23,20 +25,21 @@ rows = sorted(tokenizer(open(sys.argv[1]).read().splitlines())["input_ids"], key
 batches = [tokenizer.pad({"input_ids": rows[i : i + 32]}, return_tensors="pt") for i in range(0, len(rows), 32)]
 with torch.inference_mode():
     model(**batches[0])
-    started = time.perf_counter()
+    started, used = time.perf_counter(), time.process_time()
     for batch in batches:
         model(**batch)
-print(time.perf_counter() - started)
+print(time.perf_counter() - started, time.process_time() - used)
 """
 IN_PROCESS = """
 import sys, time
 texts, model = open(sys.argv[1]).read().splitlines(), sys.argv[2]
 {setup}
-list(run(["A warm start."]))
-started = time.perf_counter()
+list(run({warm_start!r}))
+started, used = time.perf_counter(), time.process_time()
 list(run(texts))
-print(time.perf_counter() - started)
+print(time.perf_counter() - started, time.process_time() - used)
 """
+WARM_START = ["A warm start.", "Ein Satz weckt den Erkenner."]
 FLOW = "import sys; from promptaste import flows; flows.extract(*sys.argv[1:])"
 SETUPS = {
     "Python": "import promptaste; run = promptaste.load(model).extract",
@@ -45,10 +48,25 @@ SETUPS = {
 }
 
 
+class Timing(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: int
+
+    def describe(self, count):
+        each = 1000 * self.cpu_seconds / count
+        return f"{count / self.seconds:.1f} a second, {each:.2f} ms of processor time each, {self.megabytes} MB"
+
+
 def sentences(count):
     reviews = (DATA / "reviews" / "electronics-reviews.txt").read_text().splitlines()[:count]
     found = (text[words[0].start : words[-1].end] for text in reviews for words in split_sentences(text))
     return list(dict.fromkeys(found))[:count]
+
+
+def cpu_seconds(process):
+    times = psutil.Process(process.pid).cpu_times()
+    return times.user + times.system
 
 
 def over_http(model, texts):
@@ -57,62 +75,67 @@ def over_http(model, texts):
     server = subprocess.Popen([PROMPTASTE, "serve", model, "--port", str(port)], stderr=subprocess.DEVNULL)
     try:
         with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600) as client:
-            for _ in range(100):
+            for _ in range(600):
                 with suppress(httpx.ConnectError):
-                    client.post("/extract", json={"texts": ["A warm start."]})
+                    client.post("/extract", json={"texts": WARM_START})
                     break
                 time.sleep(0.2)
-            started = time.perf_counter()
+            started, used = time.perf_counter(), cpu_seconds(server)
             for start in range(0, len(texts), 500):
                 client.post("/extract", json={"texts": texts[start : start + 500]}).raise_for_status().json()
-            seconds = time.perf_counter() - started
+            seconds, used = time.perf_counter() - started, cpu_seconds(server) - used
     finally:
         server.terminate()
-    return len(texts) / seconds, os.wait4(server.pid, 0)[2].ru_maxrss // 1024
+    return Timing(seconds, used, os.wait4(server.pid, 0)[2].ru_maxrss // 1024)
 
 
-def extraction(model, small_count, large_count):
-    texts = sentences(large_count)
+def in_process(script, path, model):
+    run = measure(sys.executable, "-c", script, path, model)
+    return Timing(*map(float, run.output.split()[-2:]), run.megabytes)
+
+
+def script_of(interface):
+    return IN_PROCESS.format(setup=SETUPS[interface], warm_start=WARM_START)
+
+
+def ratio(model, count):
     with tempfile.TemporaryDirectory() as scratch:
-        small, large = Path(scratch) / "small.txt", Path(scratch) / "large.txt"
-        small.write_text("\n".join(texts[:small_count]))
-        large.write_text("\n".join(texts))
-
-        def rate(script, path):
-            run = measure(sys.executable, "-c", script, path, model)
-            return len(path.read_text().splitlines()) / float(run.output.split()[-1]), run.megabytes
-
+        (path := Path(scratch) / "texts.txt").write_text("\n".join(sentences(count)))
         # A shared machine's speed drifts, so the two take turns.
-        pairs = [
-            [rate(script, small) for script in (BASELINE, IN_PROCESS.format(setup=SETUPS["Python"]))] for _ in range(3)
-        ]
-        ratio = median(ours[0] / bare[0] for bare, ours in pairs)
-        print(f"{small_count} sentences: {ratio:.1f} times as fast, the median of")
-        for bare, ours in pairs:
-            print(f"  roberta-base {bare[0]:.1f}/s, {bare[1]} MB; Python {ours[0]:.0f}/s, {ours[1]} MB", flush=True)
+        pairs = [[in_process(script, path, model) for script in (BASELINE, script_of("Python"))] for _ in range(3)]
+    print(f"{count} sentences: {median(bare.seconds / ours.seconds for bare, ours in pairs):.1f} times, the median of")
+    for bare, ours in pairs:
+        print(f"  roberta-base {bare.describe(count)}; Python {ours.describe(count)}")
 
-        rates = {name: rate(IN_PROCESS.format(setup=setup), large) for name, setup in SETUPS.items()}
-        rates["HTTP"] = over_http(model, texts)
+
+def interfaces(model, count):
+    texts = sentences(count)
+    print(f"{len(texts)} sentences:")
+    with tempfile.TemporaryDirectory() as scratch:
+        (path := Path(scratch) / "texts.txt").write_text("\n".join(texts))
+        for name in SETUPS:
+            print(f"  {name}: {in_process(script_of(name), path, model).describe(len(texts))}")
+        print(f"  HTTP: {over_http(model, texts).describe(len(texts))}")
         out = Path(scratch) / "out.jsonl"
         commands = {
-            "command line": [PROMPTASTE, "extract", model, large, "--out", out],
-            "report command": [PROMPTASTE, "report", model, large, "--out", out.with_suffix(".html")],
-            "extract flow": [sys.executable, "-c", FLOW, model, large, out],
+            "command line": [PROMPTASTE, "extract", model, path, "--out", out],
+            "extract flow": [sys.executable, "-c", FLOW, model, path, out],
         }
         for name, command in commands.items():
             run = measure(*command, PROMPTASTE_HOME=Path(scratch) / name)
-            rates[f"{name}, with start-up"] = len(texts) / run.seconds, run.megabytes
-    print(f"{len(texts)} sentences:")
-    for name, (per_second, megabytes) in rates.items():
-        print(f"  {name} {per_second:.0f}/s, {per_second / rates['Python'][0]:.0%} of Python, {megabytes} MB")
+            timing = Timing(run.seconds, run.cpu_seconds, run.megabytes)
+            print(f"  {name}, with start-up: {timing.describe(len(texts))}")
+
+
+def show(name, run):
+    print(f"  {name}: {run.seconds:.2f} s, {run.cpu_seconds:.2f} s of processor time, {run.megabytes} MB")
 
 
 def start_up(model):
     with tempfile.TemporaryDirectory() as scratch:
         one = Path(scratch) / "one.txt"
         one.write_text("The staff were friendly, but the room was cold.")
-        imports = measure(sys.executable, "-c", "from transformers import AutoModel").seconds
-        print(f"Importing transformers' AutoModel: {imports:.2f} s")
+        show("Importing transformers' AutoModel", measure(sys.executable, "-c", "from transformers import AutoModel"))
         commands = {
             "--help": ["--help"],
             "a one-review extract": ["extract", model, one, "--out", one.with_suffix(".jsonl")],
@@ -120,5 +143,4 @@ def start_up(model):
             "evaluate on 14lap dev": ["evaluate", model, DATA / "aste-v2" / "14lap" / "dev_triplets.txt"],
         }
         for name, command in commands.items():
-            run = measure(PROMPTASTE, *command, PROMPTASTE_HOME=Path(scratch) / name)
-            print(f"  {name}: {run.seconds:.2f} s, {run.seconds / imports:.2f} of that, {run.megabytes} MB")
+            show(name, measure(PROMPTASTE, *command, PROMPTASTE_HOME=Path(scratch) / name))

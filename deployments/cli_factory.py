@@ -21,10 +21,12 @@ def quiet_flow(recipe: str, *domains: str) -> Iterator[None]:
     from promptaste.deployments.terminal import progress_bars
     from promptaste.recipes import load_recipe
     from promptaste.store.home import domain_name
+    from promptaste.tasks.local_server import start_early
 
     for domain in domains:
         domain_name(domain)
     load_recipe(recipe)
+    start_early()
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
     os.environ.setdefault("PREFECT_INTERNAL_LOGGING_LEVEL", "CRITICAL")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")

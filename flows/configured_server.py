@@ -10,8 +10,8 @@ from prefect import get_client
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
-from promptaste.flows.local_server import bypass_proxies
 from promptaste.schemas.errors import PromptasteError
+from promptaste.tasks.local_server import bypass_proxies
 
 
 def configured_url() -> str | None:

@@ -8,7 +8,7 @@ from prefect.context import FlowRunContext
 from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_KEY, PREFECT_API_URL, temporary_settings
 
 from promptaste.flows.configured_server import configured_url, connected
-from promptaste.flows.local_server import local_server
+from promptaste.tasks.local_server import local_server
 
 P = ParamSpec("P")
 R = TypeVar("R")

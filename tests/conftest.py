@@ -122,7 +122,7 @@ def built(tmp_path_factory):
 @pytest.fixture(scope="session")
 def prefect():
     """The Prefect server that flows in this process use, as the environment with which other processes share it."""
-    from promptaste.flows.local_server import local_server
+    from promptaste.tasks.local_server import local_server
 
     server = local_server()
     return {"PREFECT_API_URL": server.url, "PREFECT_API_AUTH_STRING": server.auth}
@@ -150,7 +150,7 @@ def drill(tiny_encoder, tmp_path_factory):
 @pytest.fixture(scope="session")
 def topic_encoder(request):
     """The real sentence encoder. Its export is kept between runs, until the code that exports it changes."""
-    code = sha256(ROOT / "promptaste_core" / "packaging" / "export.py")[:12]
+    code = "".join(sha256(ROOT / "promptaste_core" / "packaging" / name)[:6] for name in ("export.py", "quantising.py"))
     folder = request.config.cache.mkdir("topic-encoder") / code
     if not folder.exists():
         from promptaste.packaging.export import export_sentence_encoder

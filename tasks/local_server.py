@@ -1,22 +1,30 @@
 """A throwaway Prefect server, for flows that are called with none configured.
 
 Prefect's own temporary server outlives a killed run, races on migrations and takes no password. This one has a new
-database, a random password, and ends when its parent does.
+database, a random password, and ends when its parent does. Importing this module does not import Prefect.
 """
 
 import asyncio
+import gc
 import os
 import secrets
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import threading
 import urllib.request
+from contextlib import closing, suppress
 from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 from typing import NamedTuple
 
+from platformdirs import user_cache_path
+
+from promptaste.files import atomic_path
 from promptaste.schemas.errors import PromptasteError
 
 HOST = "127.0.0.1"
@@ -28,12 +36,28 @@ class LocalServer(NamedTuple):
     process: "subprocess.Popen[str]"
 
 
+def start_early() -> None:
+    """Have the server start on another core while this process imports Prefect, if it will be needed."""
+    if not os.environ.get("PREFECT_API_URL"):
+        _launch()
+
+
 @cache
 def local_server() -> LocalServer:
+    auth, process = _launch()
+    port = process.stdout.readline().strip() if process.stdout else ""
+    if not port.isdigit():
+        _launch.cache_clear()
+        raise PromptasteError(f"The temporary Prefect server did not start. {port} Set PREFECT_API_URL to use another.")
+    return LocalServer(f"http://{HOST}:{port}/api", auth, process)
+
+
+@cache
+def _launch() -> tuple[str, "subprocess.Popen[str]"]:
     bypass_proxies(HOST)
     auth = f"local:{secrets.token_urlsafe()}"
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
-    process = subprocess.Popen(
+    return auth, subprocess.Popen(
         [sys.executable, "-P", __file__],
         env=environment | {"PREFECT_SERVER_API_AUTH_STRING": auth},
         stdin=subprocess.PIPE,
@@ -42,10 +66,6 @@ def local_server() -> LocalServer:
         text=True,
         start_new_session=True,  # Ctrl-C must reach the flow first, which still has states to report.
     )
-    port = process.stdout.readline().strip() if process.stdout else ""
-    if not port.isdigit():
-        raise PromptasteError(f"The temporary Prefect server did not start. {port} Set PREFECT_API_URL to use another.")
-    return LocalServer(f"http://{HOST}:{port}/api", auth, process)
 
 
 def bypass_proxies(host: str) -> None:
@@ -66,11 +86,31 @@ def _exit_with_parent(folder: str) -> None:
     os._exit(0)
 
 
+def _copy_database(source: Path, target: Path) -> None:
+    """It reads every table, and so fails on one that is missing or damaged."""
+    with closing(sqlite3.connect(f"{source.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+        connection.execute("SELECT * FROM alembic_version").fetchall()
+        connection.execute("VACUUM INTO ?", [str(target)])
+
+
 async def _serve() -> None:
+    gc.disable()  # Starting makes millions of objects that all stay.
     import uvicorn
     from prefect.server.api.server import create_app
+    from prefect.server.database import provide_database_interface
 
+    # Migrating takes longer than all the rest, so an empty database is kept for each version of Prefect.
+    empty, database = user_cache_path("promptaste") / f"prefect-{version('prefect')}.db", Path.cwd() / "prefect.db"
+    try:
+        _copy_database(empty, database)
+    except sqlite3.Error:
+        database.unlink(missing_ok=True)
+        await provide_database_interface().create_db()
+        with suppress(OSError, sqlite3.Error, PromptasteError), atomic_path(empty) as partial:
+            _copy_database(database, partial)
     config = uvicorn.Config(create_app(ephemeral=True), log_level="critical")
+    gc.freeze()
+    gc.enable()
     with socket.create_server((HOST, 0)) as listener:
         print(listener.getsockname()[1], flush=True)
         await uvicorn.Server(config).serve([listener])
@@ -82,6 +122,7 @@ if __name__ == "__main__":
     os.chdir(scratch)  # Prefect reads settings, such as a database's address, from files in the working folder.
     os.environ.update(
         PREFECT_HOME=scratch,
+        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
         PREFECT_SERVER_ANALYTICS_ENABLED="false",
         DO_NOT_TRACK="1",
