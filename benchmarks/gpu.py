@@ -40,7 +40,7 @@ from promptaste.writing.written import written_examples
 DOMAIN_SENTENCES, LABELLED_SENTENCES, PAPER_SENTENCES, EXTRACTED_SENTENCES = 7000, 2000, 14_000, 100_000
 """About what a build for `hotel` has, and a large export."""
 INFO = ModelInfo(
-    domains=(), recipe="", seed=0, labelled_texts=0, sources={}, id="", threshold=0.4, int8=False, files={}
+    domains=(), recipe="", seed=0, labelled_texts=0, sources={}, id="random", threshold=0.4, int8=False, files={}
 )
 
 

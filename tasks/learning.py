@@ -64,7 +64,7 @@ def label_reading(out: Output, files: list[Path]) -> None:
     out.write(Example, labelled_sentences(texts, out.drops))
 
 
-@stage(version=1)
+@stage(version=2)
 def topic_encoding(out: Output, encoder: HubModel) -> None:
     from promptaste.packaging.export import export_sentence_encoder
     from promptaste.report.embedding import TOPICS_ONNX, TOPICS_TOKENIZER

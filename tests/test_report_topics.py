@@ -21,7 +21,8 @@ def encoder(model):
 
 def test_a_phrase_has_the_same_vector_in_any_company(encoder):
     phrases = ["dirty room", "a very slow lift", "rude staff", "dirty room", "noise", "cold soup"]
-    assert encoder(phrases) == pytest.approx(np.vstack([encoder([phrase]) for phrase in phrases]), abs=1e-5)
+    phrases += [f"the {thing} was {fault}." for thing in ("room", "pool", "bed") for fault in ("cold", "dirty")]
+    np.testing.assert_array_equal(encoder(phrases), np.vstack([encoder([phrase]) for phrase in phrases]))
 
 
 def test_topics_follow_meaning_rather_than_the_last_word(encoder):

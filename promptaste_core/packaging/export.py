@@ -73,7 +73,9 @@ class _MeanPooled(torch.nn.Module):
         self.encoder = encoder
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
-        return self.encoder(input_ids=tokens).last_hidden_state.mean(1)
+        # As a product, because the order in which ONNX Runtime sums a mean depends on the size of the batch.
+        shares = torch.ones_like(tokens).float().softmax(1)
+        return (shares[:, None] @ self.encoder(input_ids=tokens).last_hidden_state)[:, 0]
 
 
 def export_sentence_encoder(name: str, path: Path, tokenizer_path: Path) -> None:
