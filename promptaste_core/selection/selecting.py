@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 
 from promptaste.formats.data_set import USERS_STAGES
-from promptaste.graph.decoding import decode
-from promptaste.graph.runtime import Runtime, read_examples
+from promptaste.graph.runtime import Runtime, decode_examples
 from promptaste.schemas.lexicon import Aspect
 from promptaste.schemas.triplets import Example, Labelled
 from promptaste.selection.fluency import Usage, draft_fault
@@ -47,8 +46,7 @@ class Selector:
         return random.Random(seed).sample(kept, len(kept))
 
     def _confirmed(self, examples: Sequence[Example]) -> Iterator[Example]:
-        for example, words, probabilities in read_examples(self.runtime, examples):
-            readings = (decode(example.text, words, probabilities, threshold) for threshold in THRESHOLDS)
+        for example, _, _, readings in decode_examples(self.runtime, examples, THRESHOLDS):
             agreed = all(_labels(reading) == _labels(example) for reading in readings)
             if self._passes(None if agreed else "labels in doubt"):
                 yield example.model_copy(update={"unsure": ()})
