@@ -6,7 +6,6 @@ import json
 import random
 import shutil
 import tempfile
-import time
 import tomllib
 from collections import Counter
 from datetime import date, timedelta
@@ -27,13 +26,12 @@ from promptaste.report.options import ReportOptions
 from promptaste.report.topics import group_topics, whole_names
 from promptaste.reviews.reader import ReviewFile
 
-# Sets a filter as a user does, and gives the milliseconds until the next frame is drawn.
-TIME_FILTER = """async ([name, value]) => {
-  const started = performance.now(), field = document.querySelector(`[name=${name}]`);
+# Sets a filter as a user does, and waits until the next frame is drawn.
+SET_FILTER = """async ([name, value]) => {
+  const field = document.querySelector(`[name=${name}]`);
   field.value = value;
   field.dispatchEvent(new Event("input", {bubbles: true}));
   await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
-  return performance.now() - started;
 }"""
 
 
@@ -75,23 +73,28 @@ def topics(model, _folder):
         print(f"{domain}: {len(label)} aspects, precision {precision:.0%}, recall {recall:.0%}, F1 {f1:.0%}")
 
 
-def hotels(folder, count):
+def electronics():
+    return (DATA / "reviews" / "electronics-reviews.txt").read_text().splitlines()[:3000]
+
+
+def hotels(folder, count, texts=None):
     """Real texts, repeated as needed, with a date, a hotel and a rating that have nothing to do with them."""
     with (DATA / "reviews" / "hotel-reviews.csv").open(newline="") as file:
         real = list(csv.DictReader(file))
     chance = random.Random(0)
     chance.shuffle(real)
+    texts = texts or [row["review"] for row in real]
     with (folder / "hotels.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["id", "date", "hotel", "rating", "review"])
         for number in range(count):
             day, rating = date(2025, 1, 1) + timedelta(chance.randrange(730)), chance.choice([1, 2, 3, 4, 4, 5, 5, 5])
-            writer.writerow([number, day, chance.choice(real)["hotel"], rating, real[number % len(real)]["review"]])
+            writer.writerow([number, day, chance.choice(real)["hotel"], rating, texts[number % len(texts)]])
     return folder / "hotels.csv"
 
 
-def shuffled(model, folder, reports=1000):
-    for count in (100, 400, 1600):
+def shuffled(model, folder, reports=300):
+    for count in (100, 1000):
         a = Analysis(promptaste.load(model), ReviewFile(hotels(folder, count)), ReportOptions(by=["hotel"]))
         subjects = {subject: a.index.reviews(subject) for subject in a.compared}
         problems = {subject.theme: reviews for subject, reviews in subjects.items() if subject.theme}
@@ -107,28 +110,40 @@ def shuffled(model, folder, reports=1000):
 
 
 def large(model, folder, count=50_000):
-    page_path = folder / "report.html"
-    run = measure(PROMPTASTE, "report", model, hotels(folder, count), "--by", "hotel", "--out", page_path)
-    size = page_path.stat().st_size / 1e6
+    """Times are the CPU time of the page's thread, which other programs do not lengthen."""
+    path = folder / "report.html"
+    run = measure(PROMPTASTE, "report", model, hotels(folder, count, electronics()), "--by", "hotel", "--out", path)
+    size = path.stat().st_size / 1e6
     print(f"{count:,} reviews: {run.cpu_seconds:.0f} s of CPU and {run.megabytes} MB, for a page of {size:.1f} MB")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        started = time.perf_counter()
-        page.goto(page_path.as_uri())
+        page.set_default_timeout(120_000)
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable")
+
+        def clock():
+            return next(
+                m["value"] for m in session.send("Performance.getMetrics")["metrics"] if m["name"] == "ThreadTime"
+            )
+
+        page.goto(path.as_uri())
         page.wait_for_selector("#browse")
-        print(f"It opens in {time.perf_counter() - started:.2f} s. {page.inner_text('header .notice >> nth=-1')}")
+        print(f"It opens in {clock():.2f} s.", *page.locator("header .notice").all_inner_texts())
         page.click("#browse")
         steps = [("text", "th"), ("text", "zebra"), ("text", ""), ("theme", "0"), ("topic", "0"), ("by0", "1")]
         steps += [("since", "3"), ("order", "lowest"), ("by0", ""), ("topic", ""), ("theme", "")]
-        times = [page.evaluate(TIME_FILTER, step) for step in steps]
+        marks = [clock()]
+        for step in steps:
+            page.evaluate(SET_FILTER, step)
+            marks.append(clock())
+        times = 1000 * np.diff(marks)
         print(f"Filters take {np.median(times):.0f} ms, and at most {max(times):.0f}")
 
 
 def rate(model, folder):
     """In CPU time, start-up included. Each command has an empty store, so that it reads every text."""
-    electronics = folder / "electronics.txt"
-    electronics.write_text("".join((DATA / "reviews" / "electronics-reviews.txt").open().readlines()[:3000]))
-    for path in (hotels(folder, 1000), electronics):
+    (folder / "electronics.txt").write_text("\n".join(electronics()))
+    for path in (hotels(folder, 1000), folder / "electronics.txt"):
         extract, report = (
             measure(
                 PROMPTASTE, command, model, path, "--out", folder / out, PROMPTASTE_HOME=folder / command
