@@ -75,7 +75,9 @@ def figures(extractor, domain, split):
             yield f"{name} precision", evaluation.headline.precision
             yield f"{name} read as praise", evaluation.read_as_praise
     if domain == "hotel":
-        yield "behaviours passed", check_behaviours(extractor).passed
+        behaviours = check_behaviours(extractor)
+        yield "behaviours passed", behaviours.passed
+        yield "polarities turned by a spelling", behaviours.turned
         yield "opinion-free sentences with a finding", sum(bool(r.findings) for r in extractor.extract(OPINION_FREE))
 
 
@@ -93,7 +95,8 @@ def main():
 
     found = defaultdict(list)
     for seed in options.seeds:
-        recipe = vary(load_recipe(options.recipe), general={"seed": seed})
+        # Selecting the data set takes time, and changes nothing that training reads.
+        recipe = vary(load_recipe(options.recipe), general={"seed": seed}, data_set={"select": False})
         for domain in options.domains:
             with tempfile.TemporaryDirectory() as scratch:
                 reviews = unscored_reviews(domain, Path(scratch)) if options.reviews else None
