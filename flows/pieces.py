@@ -28,7 +28,7 @@ REFUSED = "Refused"
 NO_MORE = "null"
 IDLE_SECONDS = 45
 """Long enough for the light stages between two pieces. After that, other runs should have the worker."""
-POLL_SECONDS = 0.5
+POLL_SECONDS = 1.0
 
 
 def post(client: SyncPrefectClient, child: UUID, key: str, value: str) -> None:

@@ -114,13 +114,13 @@ class Service:
         worker = background([COMMAND, "worker", pool, "--name", name], self.folder / f"{name}.log", settings)
         self.workers[name] = self.stack.enter_context(worker)
 
-    def worker_of(self, run_id):
-        (name,) = (name for name in self.workers if run_id in (self.folder / f"{name}.log").read_text())
-        return name
-
     def kill_worker_of(self, run_id):
-        """With the run's own process, as when their machine dies."""
-        worker = psutil.Process(self.workers.pop(self.worker_of(run_id)).pid)
+        (name,) = (name for name in self.workers if run_id in (self.folder / f"{name}.log").read_text())
+        self.kill_worker(name)
+
+    def kill_worker(self, name):
+        """With its runs' processes, as when their machine dies."""
+        worker = psutil.Process(self.workers.pop(name).pid)
         for process in (*worker.children(recursive=True), worker):
             process.kill()
 

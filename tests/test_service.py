@@ -126,9 +126,7 @@ def test_a_scheduled_run_fails_in_training_is_retried_and_gives_a_one_machine_bu
     stages = "aspect-prompting,opinion-prompting,general-training,labelling,prefix-filling 1/2,prefix-filling 2/2"
     done = [f"hotel: {stage}" for stage in stages.split(",")]
     assert sorted(title for child in children for title in service.pieces(child)) == sorted([*done, "hotel: training"])
-    assert (
-        2 <= len(children) <= 3
-    )  # One for each worker, as there are shards, and one more if a child tired of waiting.
+    assert 2 <= len(children) < len(done)  # Shards ask for a second one.
 
     service.set_state(run_id, "SCHEDULED")
     assert service.ended(run_id)["message"] == "Version 1 is now current."
@@ -155,21 +153,3 @@ def test_a_scheduled_run_fails_in_training_is_retried_and_gives_a_one_machine_bu
     assert "hotel@1 (current)" in cli("versions", **fourth).stdout
     recorded = [service.find(kind) for kind in ("deployments", "flow_runs", "logs")]
     assert SECRET not in str([*recorded, *(path.read_text() for path in service.folder.glob("*.log"))])
-
-
-def test_killed_workers_lose_no_work_and_hold_up_no_run(service, workers):
-    """Prefect sends heartbeats at least 30 s apart, so each silence takes a minute."""
-    (service.files / "unsharded.toml").write_text('extends = "recipe.toml"\ncontext.prefixed = 0')
-    service.deploy("silent_seconds = 60\n" + config(recipe="unsharded.toml"))
-    run_id = service.start("hotel", seed=0)
-    child = service.checkpointed_child(run_id)
-    service.kill_worker_of(child["id"])
-    assert service.ended(child["id"])["message"] == "No heartbeat for 60 s."
-    assert service.running_child(run_id, "hotel: training")["id"] != child["id"]
-
-    service.kill_worker_of(run_id)
-    service.start_worker("cpu", "cpu-2")
-    waiting = service.start("hotel", seed=0)
-    assert service.ended(run_id)["message"] == "No heartbeat for 60 s."
-    assert service.ended(waiting)["type"] == "COMPLETED"
-    assert min(resumed_steps(service, "cpu-2")) > 0

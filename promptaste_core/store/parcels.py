@@ -11,6 +11,7 @@ from promptaste.schemas.remote import Parcel
 from promptaste.store.remote import MARK, Remote
 
 OBJECTS = "objects"
+ARRIVING = ".promptaste-arriving"
 DOWNLOADS = 2
 """A file can also be damaged on its way."""
 logger = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def is_in(parcel: Parcel, folder: Path) -> bool:
 
 def receive(store: Remote, parcel: Parcel, folder: Path, objects: str = OBJECTS) -> bool:
     """Replace `folder`, whose lock the caller holds, unless a file is missing or damaged."""
-    partial = folder.with_name(f".{folder.name}.arriving")
+    partial = folder.with_name(f".{folder.name}{ARRIVING}")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(0o700, parents=True)
     try:

@@ -19,6 +19,7 @@ from promptaste.schemas.remote import Pins
 from promptaste.store import remote, remote_leases, remote_pruning
 from promptaste.store.artifacts import intact_manifest, lineage, lock_of
 from promptaste.store.home import home
+from promptaste.store.parcels import ARRIVING
 from promptaste.store.shelves import local_shelves
 from promptaste.store.versions import Versions, built_domains
 
@@ -118,6 +119,7 @@ def _unneeded_with_remote(kept: dict[Path, Version], needed: set[str]) -> Iterat
     own = [version for shelf in local_shelves() for version in shelf.versions()]
     copies = sorted(_root().glob("domains/*/*"))
     yield from (folder for folder in copies if folder.name.isdecimal() and folder not in kept)
+    yield from home().glob(f"artifacts/*/.*{ARRIVING}")  # What killed downloads left.
     yield from _unneeded([*kept.values(), *own], needed | _keys(own))
 
 
