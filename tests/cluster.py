@@ -6,8 +6,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from uuid import UUID
 
 import httpx
 import psutil
@@ -41,6 +42,14 @@ def write_files(folder, drill):
     shutil.copyfile(EXAMPLES, folder / "reviews.csv")
     (folder / "many.csv").write_text("review\n" + "The room was great.\n" * 5000 + "The staff was rude.\n")
     return folder
+
+
+def runs_of(worker):
+    ids = set()
+    for process in psutil.Process(worker.pid).children(recursive=True):
+        with suppress(psutil.Error, KeyError):
+            ids.add(str(UUID(process.environ()["PREFECT__FLOW_RUN_ID"])))
+    return ids
 
 
 class Service:
@@ -115,7 +124,8 @@ class Service:
         self.workers[name] = self.stack.enter_context(worker)
 
     def kill_worker_of(self, run_id):
-        (name,) = (name for name in self.workers if run_id in (self.folder / f"{name}.log").read_text())
+        """Several workers may have tried for the run, so their logs do not tell."""
+        (name,) = (name for name, worker in self.workers.items() if run_id in runs_of(worker))
         self.kill_worker(name)
 
     def kill_worker(self, name):
