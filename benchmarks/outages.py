@@ -35,7 +35,7 @@ def service(drill, s3, tmp_path_factory):  # noqa: F811
         service = Service(tmp_path_factory.mktemp("service"), stack, drill, s3)
         recipe = service.files / "recipe.toml"  # A kill needs less time than the tests' cancellation.
         recipe.write_text(recipe.read_text().replace("epochs = 30", "epochs = 12"))
-        service.deploy("silent_seconds = 60\n" + config())
+        service.deploy(config())
         for name, pool in WORKERS.items():
             service.start_worker(pool, name)
         yield service
@@ -68,7 +68,7 @@ def test_a_server_restart_a_killed_worker_and_an_outage_of_the_store(service, ex
 
     child = service.checkpointed_child(run_id)
     service.kill_worker_of(child["id"])
-    service.ended(child["id"])
+    service.set_state(child["id"], "CRASHED")  # killed_workers.py waits for the automation that does this.
     service.running_child(run_id, "hotel: training")
     service.s3.close()
     time.sleep(OUTAGE_SECONDS)
