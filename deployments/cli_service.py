@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -58,6 +59,8 @@ def _run_prefect(arguments: list[str]) -> None:
     from promptaste.flows.configured_server import require_url
 
     require_url()
+    # Prefect turns SIGTERM into SIGINT, which a shell's background job is born ignoring.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     sys.argv = ["prefect", *arguments]
     runpy.run_module("prefect", run_name="__main__")
 

@@ -80,8 +80,9 @@ def test_a_lease_outlives_a_restart_of_the_server(server, tmp_path):
 
 
 def test_a_worker_runs_in_the_process_that_was_started(server, tmp_path):
-    """On Windows, `os.execv` ends that process and leaves the worker to nobody."""
-    code = "import os; os.execv = None; from promptaste.deployments.cli import main; main()"
+    """On Windows, `os.execv` ends that process and leaves the worker to nobody. A shell's `&` ignores SIGINT."""
+    surroundings = "import os, signal; os.execv = None; signal.signal(signal.SIGINT, signal.SIG_IGN)"
+    code = f"{surroundings}; from promptaste.deployments.cli import main; main()"
     with background([sys.executable, "-c", code, "worker", "cpu"], log := tmp_path / "log", server.env) as worker:
         eventually(lambda: "started" in log.read_text() or worker.poll() is not None)
         assert worker.poll() is None, log.read_text()

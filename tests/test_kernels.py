@@ -31,7 +31,7 @@ def test_patterns(pattern, text, expected):
 def test_a_negated_adjective_has_the_opposite_of_its_listed_polarity():
     known = opinion_words("adjective") | {word: polarity for polarity, word in WORDS.items()}
     checked = Counter()
-    for example in filler().spans(3000, Counter()):
+    for example in filler().spans(6000, Counter()):
         for finding in example.findings:
             first, *rest = split_words(finding.opinion.text)
             negated = any(is_negator(word.form) for word in (first, *rest[:1]))

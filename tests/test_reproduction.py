@@ -16,7 +16,7 @@ RECIPE = """
 verify = false
 heads = "parsed"
 general = { written = 0 }
-kernels = { sentences = 40, opinion_free = 0 }
+kernels = { sentences = 40, opinion_free = 0, phrases = { judged = { POS = ["{predicate}"], NEG = ["{predicate}"] } } }
 drafting = { drafts = 0 }
 training = { epochs = 1 }
 fine_tuning = { epochs = 1, patience = 1 }
