@@ -7,8 +7,7 @@ from pathlib import Path
 
 from promptaste.formats.inline import parse_inline
 from promptaste.graph.annotation import annotate_graphs
-from promptaste.graph.decoding import decode
-from promptaste.graph.runtime import read_examples
+from promptaste.graph.runtime import decode_examples
 from promptaste.lm.devices import pick_device
 from promptaste.parser.network import Network
 from promptaste.parser.training import train
@@ -46,11 +45,11 @@ def main():
             train(network, annotate_graphs(others, "", Counter()), recipe.general.training, 0, Path(scratch))
         network.rounded = True
         for name in held_out:
-            for number, (example, words, chances) in zip(
-                files[name], read_examples(network, list(files[name].values()))
+            for number, (example, _, _, (reading,)) in zip(
+                files[name], decode_examples(network, list(files[name].values()), [SURE])
             ):
                 counts["lines"] += 1
-                for kind, found in doubts(example, decode(example.text, words, chances, SURE)):
+                for kind, found in doubts(example, reading):
                     counts[kind] += 1
                     print(f"{name}:{number}: {kind}: {' | '.join(found.flat()[:3])}", flush=True)
     print(dict(counts))

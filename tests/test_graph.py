@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from promptaste.evaluation.gold import read_gold
 from promptaste.graph.annotation import annotate_graphs, to_graph
-from promptaste.graph.decoding import decode
+from promptaste.graph.decoding import decode_sentences
 from promptaste.matching import match
 from promptaste.schemas.graph import ANCHORS, Label
 from promptaste.schemas.triplets import POLARITIES, Example, Remark, Span, Triplet
@@ -19,7 +19,7 @@ def decoded(graph):
     probabilities = np.zeros((len(Label), size, size))
     for edge in graph.edges:
         probabilities[edge.label, edge.head, edge.dependent] = 1
-    return decode(graph.example.text, split_words(graph.example.text), probabilities, 0.5)
+    return decode_sentences([graph.example.text], [split_words(graph.example.text)], [probabilities], 0.5)[0]
 
 
 @given(st.lists(st.integers(1, 4), min_size=2, max_size=8), st.randoms(use_true_random=False))

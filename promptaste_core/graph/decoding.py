@@ -35,11 +35,6 @@ class Batch(NamedTuple):
     """For each window, the words whose opinions it answers for."""
 
 
-def decode(text: str, words: Sequence[Word], probabilities: np.ndarray, threshold: float) -> Labelled:
-    """One text that was read whole."""
-    return decode_sentences([text], [words], [probabilities], threshold)[0]
-
-
 def decode_sentences(
     texts: Sequence[str], sentences: Sequence[Sequence[Word]], probabilities: Sequence[np.ndarray], threshold: float
 ) -> list[Labelled]:

@@ -39,21 +39,15 @@ def unpadded(
         yield found[i][:, :nodes, :nodes]
 
 
-def read_examples(runtime: Runtime, examples: Sequence[Example]) -> Iterator[tuple[Example, list[Word], np.ndarray]]:
-    """Examples of one sentence each, such as the rows of a data set, with their words and edge probabilities."""
-    for start in range(0, len(examples), EXAMPLES_AT_ONCE):
-        chunk = examples[start : start + EXAMPLES_AT_ONCE]
-        sentences = [split_words(example.text) for example in chunk]
-        yield from zip(chunk, sentences, runtime.predict([[word.form for word in words] for words in sentences]))
-
-
 def decode_examples(
     runtime: Runtime, examples: Sequence[Example], thresholds: Sequence[float]
 ) -> Iterator[tuple[Example, list[Word], np.ndarray, tuple[Labelled, ...]]]:
-    """As `read_examples`, and what is found at each threshold. Decoding many together is far quicker than singly."""
+    """Examples of one sentence each, with their words, edge probabilities, and what is found at each threshold."""
     for start in range(0, len(examples), EXAMPLES_AT_ONCE):
-        chunk, sentences, probabilities = zip(*read_examples(runtime, examples[start : start + EXAMPLES_AT_ONCE]))
+        chunk = examples[start : start + EXAMPLES_AT_ONCE]
         texts = [example.text for example in chunk]
+        sentences = [split_words(text) for text in texts]
+        probabilities = runtime.predict([[word.form for word in words] for words in sentences])
         readings = [decode_sentences(texts, sentences, probabilities, threshold) for threshold in thresholds]
         yield from zip(chunk, sentences, probabilities, zip(*readings))
 
