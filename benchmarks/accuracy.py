@@ -16,7 +16,7 @@ from promptaste.extraction.extractor import Extractor
 from promptaste.lm.devices import pick_device
 from promptaste.parser.network import Network
 from promptaste.recipes import load_recipe, vary
-from promptaste.reviews.reader import ReviewFile
+from promptaste.reviews.reader import ReviewTable
 from promptaste.schemas.manifest import Artifact
 from promptaste.store.artifacts import folder_of, lineage
 
@@ -51,7 +51,7 @@ def unscored_reviews(domain, folder):
         return "".join(filter(str.isalnum, text.lower()))[:60]
 
     scored = {opening(text) for names in OTHER_GOLD.values() for name in names for text in gold_texts(DATA / name)}
-    texts = (text for review in ReviewFile(DATA / "reviews" / REVIEWS[domain]) for text in review.texts.values())
+    texts = (text for review in ReviewTable(DATA / "reviews" / REVIEWS[domain]) for text in review.texts.values())
     path = folder / "reviews.txt"
     path.write_text("".join(" ".join(text.split()) + "\n" for text in texts if opening(text) not in scored))
     return path

@@ -12,6 +12,7 @@ from promptaste.lm.devices import pick_device
 from promptaste.parser.network import Network
 from promptaste.parser.training import train
 from promptaste.recipes import load_recipe
+from promptaste.schemas.model import Policy
 from promptaste.writing.written import CORPUS
 
 SURE = 0.8
@@ -46,12 +47,12 @@ def main():
         network.rounded = True
         for name in held_out:
             for number, (example, _, _, (reading,)) in zip(
-                files[name], decode_examples(network, list(files[name].values()), [SURE])
+                files[name], decode_examples(network, list(files[name].values()), [Policy(threshold=SURE)])
             ):
                 counts["lines"] += 1
                 for kind, found in doubts(example, reading):
                     counts[kind] += 1
-                    print(f"{name}:{number}: {kind}: {' | '.join(found.flat()[:3])}", flush=True)
+                    print(f"{name}:{number}: {kind}: {found.summary}", flush=True)
     print(dict(counts))
 
 

@@ -33,14 +33,22 @@ from promptaste.prompting.aspects import prompt_aspects
 from promptaste.prompting.context import kernel_merging, prefix_filling
 from promptaste.prompting.opinions import prompt_opinions
 from promptaste.recipes import load_recipe
-from promptaste.schemas.model import ModelInfo
+from promptaste.schemas.model import ModelInfo, Policy
 from promptaste.writing.drafting import draft_reviews
 from promptaste.writing.written import written_examples
 
 DOMAIN_SENTENCES, LABELLED_SENTENCES, PAPER_SENTENCES, EXTRACTED_SENTENCES = 7000, 2000, 14_000, 100_000
 """About what a build for `hotel` has, and a large export."""
 INFO = ModelInfo(
-    domains=(), recipe="", seed=0, labelled_texts=0, sources={}, id="random", threshold=0.4, int8=False, files={}
+    domains=(),
+    recipe="",
+    seed=0,
+    labelled_texts=0,
+    sources={},
+    id="random",
+    policy=Policy(threshold=0.4),
+    int8=False,
+    files={},
 )
 
 

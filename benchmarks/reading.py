@@ -14,17 +14,17 @@ from pathlib import Path
 
 from measuring import DATA, PROMPTASTE, measure
 
-from promptaste.extraction.screening import screen
-from promptaste.reviews.reader import ReviewFile
-from promptaste.text.language import english_sentences
-from promptaste.text.words import split_sentences
+from promptaste.reviews.reader import ReviewTable
+from promptaste.text.identifying import is_foreign, segment
+from promptaste.text.screening import screen
+from promptaste.text.segmenting import sentence_words
 
 FEW_TEXTS = Path(__file__).parent.parent / "tests" / "reviews.csv"
 LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "da", "sv", "pl", "tr", "ru", "id", "fi", "ro")
 
 
 def texts_of(path):
-    return [text for review in ReviewFile(path) for text in review.texts.values() if not screen(text)]
+    return [text for review in ReviewTable(path) for text in review.texts.values() if not screen(text)]
 
 
 def many_rows(model, count, folder):
@@ -73,7 +73,7 @@ def translated_messages():
 def languages():
     hotels = texts_of(DATA / "reviews" / "hotel-reviews.csv")
     electronics = texts_of(DATA / "reviews" / "electronics-reviews.txt")
-    sentences = {text[s[0].start : s[-1].end] for text in hotels + electronics for s in split_sentences(text)}
+    sentences = {text[s[0].start : s[-1].end] for text in hotels + electronics for s in sentence_words([text])[0]}
     messages = translated_messages()
     sets = {
         "hotel reviews": hotels,
@@ -83,10 +83,10 @@ def languages():
         "other languages, up to 3 words": [text for text in messages if len(text.split()) <= 3],
         "other languages, 4 words or more": [text for text in messages if len(text.split()) > 3],
     }
-    english_sentences("Loading model")
+    segment(["Loading model"])
     for name, texts in sets.items():
         started = time.process_time()
-        foreign = sum(english_sentences(text) is None for text in texts)
+        foreign = sum(is_foreign(*segment([text]).sentences) for text in texts)
         microseconds = 1e6 * (time.process_time() - started) / max(len(texts), 1)
         print(f"{name}: {foreign:,} of {len(texts):,} not English; {microseconds:.0f} us each, splitting included")
 

@@ -17,14 +17,14 @@ from measuring import DATA, PROMPTASTE, measure
 from playwright.sync_api import sync_playwright
 
 import promptaste
-from promptaste.report.analysis import Analysis
-from promptaste.report.comparisons import changes, higher_groups
-from promptaste.report.costs import estimate_costs
-from promptaste.report.embedding import Encoder
-from promptaste.report.groups import by_period, by_value
-from promptaste.report.options import ReportOptions
-from promptaste.report.topics import group_topics, whole_names
-from promptaste.reviews.reader import ReviewFile
+from promptaste.analysis.analysis import Analysis
+from promptaste.analysis.options import ReportOptions
+from promptaste.grouping.embedding import Encoder
+from promptaste.grouping.topics import group_topics, whole_spellings
+from promptaste.reviews.reader import ReviewTable
+from promptaste.statistics.comparisons import changes, higher_groups
+from promptaste.statistics.costs import estimate_costs
+from promptaste.statistics.groups import by_period, by_value
 
 # Sets a filter as a user does, and waits until the next frame is drawn.
 SET_FILTER = """async ([name, value]) => {
@@ -65,7 +65,7 @@ def topics(model, _folder):
         lines = [dict(entry.rsplit(" ", 1) for entry in line.split(", ")) for line in text.splitlines()]
         label = {aspect: number for number, line in enumerate(lines) for aspect in line}
         counts = Counter({aspect: int(count) for line in lines for aspect, count in line.items()})
-        topic = group_topics(counts, {}, encoder, whole_names([domain]))
+        topic = group_topics(counts, {}, encoder, whole_spellings([domain]))
         both, sizes = Counter((label[a], topic[a]) for a in label), Counter(topic.values())
         precision = mean(both[label[a], topic[a]] / sizes[topic[a]] for a in label)
         recall = mean(both[label[a], topic[a]] / len(lines[label[a]]) for a in label)
@@ -95,7 +95,7 @@ def hotels(folder, count, texts=None):
 
 def shuffled(model, folder, reports=300):
     for count in (100, 1000):
-        a = Analysis(promptaste.load(model), ReviewFile(hotels(folder, count)), ReportOptions(by=["hotel"]))
+        a = Analysis(promptaste.load(model), ReviewTable(hotels(folder, count)), ReportOptions(by=["hotel"]))
         subjects = {subject: a.index.reviews(subject) for subject in a.compared}
         problems = {subject.theme: reviews for subject, reviews in subjects.items() if subject.theme}
         chance, flagged = np.random.default_rng(0), []

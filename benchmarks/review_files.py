@@ -11,7 +11,7 @@ from measuring import DATA, PROMPTASTE, measure
 from openpyxl import Workbook
 
 import promptaste
-from promptaste.reviews.reader import ReviewFile
+from promptaste.reviews.reader import ReviewTable
 
 HOTELS = DATA / "reviews" / "hotel-reviews.csv"
 
@@ -76,7 +76,7 @@ def main():
     parser.add_argument("--times", type=int, default=10, help="the size of the large file; 0 leaves it out")
     options = parser.parse_args()
     awkward(options.model)
-    header, *rows = [ReviewFile(HOTELS).columns, *(list(review.values.values()) for review in ReviewFile(HOTELS))]
+    header, *rows = [ReviewTable(HOTELS).columns, *(list(review.values.values()) for review in ReviewTable(HOTELS))]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         small = report(options.model, HOTELS, folder)

@@ -15,7 +15,7 @@ import httpx
 import psutil
 from measuring import DATA, PROMPTASTE, measure
 
-from promptaste.text.words import split_sentences
+from promptaste.text.segmenting import sentence_words
 
 BASELINE = """
 import sys, time, torch
@@ -60,7 +60,7 @@ class Timing(NamedTuple):
 
 def sentences(count):
     reviews = (DATA / "reviews" / "electronics-reviews.txt").read_text().splitlines()[:count]
-    found = (text[words[0].start : words[-1].end] for text in reviews for words in split_sentences(text))
+    found = (text[words[0].start : words[-1].end] for text in reviews for words in sentence_words([text])[0])
     return list(dict.fromkeys(found))[:count]
 
 

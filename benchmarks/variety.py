@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from promptaste.reviews.reader import ReviewFile
+from promptaste.reviews.reader import ReviewTable
 from promptaste.reviews.sampling import sample_sentences
 from promptaste.schemas.arrow import read_rows
 from promptaste.schemas.triplets import Example
@@ -31,4 +31,4 @@ def variety(examples: list[Example]) -> str:
 if __name__ == "__main__":
     data, reviews = map(Path, sys.argv[1:])
     print(f"Data set, per {WORDS:,}: {variety(list(read_rows(data, Example)))}")
-    print(f"Reviews, per {WORDS:,}: {variety(sample_sentences(ReviewFile(reviews, ()), 3000, 0, Counter()))}")
+    print(f"Reviews, per {WORDS:,}: {variety(sample_sentences(ReviewTable(reviews, ()), 3000, 0, Counter()))}")

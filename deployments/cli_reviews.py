@@ -50,13 +50,13 @@ def extract(
 ) -> None:
     """Extract the triplets of every review in a file."""
     from promptaste.deployments.terminal import err, printable, progress_bars, show_account
-    from promptaste.reviews.reader import ReviewFile
-    from promptaste.reviews.run import Account, extract_rows
-    from promptaste.reviews.writer import json_lines, write_results
+    from promptaste.reviews.reader import ReviewTable
+    from promptaste.running.rows import Account, extract_rows
+    from promptaste.running.writer import json_lines, write_results
 
     extractor = promptaste.load(model, threshold, device)
     with _as_file(source, stdin_format, out) as path:
-        file, account = ReviewFile(path, text_columns or ()), Account()
+        file, account = ReviewTable(path, text_columns or ()), Account()
         if file.columns != ["text"]:
             err.print(printable(file.describe()))
         if out is None or str(out) == "-":
@@ -88,19 +88,30 @@ def report(
     device: Device = "cpu",
 ) -> None:
     """Write a page of what to fix first, with the reviews behind each figure, and its tables as CSV."""
+    from promptaste.analysis.options import ReportOptions
     from promptaste.deployments import terminal
-    from promptaste.report.page import ReportOptions, write_report
-    from promptaste.reviews.reader import ReviewFile
+    from promptaste.report.outputs import write_report
+    from promptaste.reviews.reader import ReviewTable
 
     options = ReportOptions(date_column, date_order, by or (), topic_map, title, rating_column, themes)
     with terminal.progress_bars():
         analysis = write_report(
-            promptaste.load(model, threshold, device), ReviewFile(source, text_columns or ()), out, options
+            promptaste.load(model, threshold, device), ReviewTable(source, text_columns or ()), out, options
         )
     terminal.show_account(analysis.account)
     for line in (analysis.columns, *analysis.notices):
         terminal.err.print(terminal.printable(str(line)))
     terminal.out.print(f"The report is in {out}")
+
+
+@app.command()
+def columns(source: Input) -> None:
+    """Show each column's likeliest role, and the signs for it. A role needs 10 points."""
+    from promptaste.deployments.terminal import out, printable
+    from promptaste.reviews.reader import Survey
+    from promptaste.reviews.roles import explained
+
+    out.print(printable("\n".join(explained(Survey(source).sampled))))
 
 
 @app.command()
@@ -115,13 +126,13 @@ def sample(
     """Export a random sample as pre-annotated Label Studio tasks, to check and correct."""
     from promptaste.files import check_output, write_text
     from promptaste.formats import label_studio
-    from promptaste.reviews.reader import ReviewFile
+    from promptaste.reviews.reader import ReviewTable
     from promptaste.reviews.sampling import sample_texts
 
     check_output(out, [".json"], [source])
     label_studio.check_replaceable(out)
     extractor = promptaste.load(model)
-    rows, texts = zip(*sample_texts(ReviewFile(source, text_columns or ()), size, seed))
+    rows, texts = zip(*sample_texts(ReviewTable(source, text_columns or ()), size, seed))
     results = extractor.extract(text.encode(errors="replace").decode() for text in texts)
     write_text(out, json.dumps(label_studio.tasks(list(zip(rows, results)), extractor.info.id), indent=1))
     config = label_studio.write_config(out)

@@ -7,8 +7,8 @@ from prefect.client.schemas.schedules import CronSchedule
 from pydantic import ValidationError
 
 from promptaste.evaluation.gold import BENCHMARKS, CHECKSUMS
+from promptaste.grouping.themes import read_themes
 from promptaste.recipes import BUILT_IN, load_recipe, read_toml, validated
-from promptaste.report.themes import read_themes
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.service import DomainConfig, ServiceConfig
 from promptaste.store.home import domain_name, slug

@@ -14,7 +14,7 @@ from rich.table import Table
 from promptaste import progress
 
 if TYPE_CHECKING:
-    from promptaste.reviews.run import Account
+    from promptaste.running.rows import Account
     from promptaste.schemas.manifest import Artifact
     from promptaste.schemas.model import Version
     from promptaste.schemas.scores import Evaluation

@@ -13,7 +13,7 @@ from promptaste.formats import data_set, hub_folder
 from promptaste.formats.hub_card import Making
 from promptaste.grammar.lexicon import aspect_texts
 from promptaste.recipes import load_recipe
-from promptaste.reviews.reader import ReviewFile
+from promptaste.reviews.reader import ReviewTable
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.lexicon import Aspect
 from promptaste.schemas.manifest import Artifact
@@ -117,7 +117,7 @@ def build(
 
 
 def _reviews(file: Path | None, text_columns: Sequence[str]) -> Reviews | None:
-    return Reviews(file, tuple(ReviewFile(file, text_columns).text_columns)) if file else None
+    return Reviews(file, tuple(ReviewTable(file, text_columns).text_columns)) if file else None
 
 
 def _check_inputs(recipe: Recipe, gold: Sequence[str | Path], labels: Sequence[Path], out: Path | None) -> None:

@@ -1,9 +1,10 @@
 """The files that a config names, on their way from the machine that deploys it to workers that cannot see them."""
 
+import json
 import tempfile
 from pathlib import Path
 
-from promptaste.recipes import BUILT_IN, load_recipe
+from promptaste.recipes import BUILT_IN, REMOVED_KEYS, load_recipe
 from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.recipe import Recipe
 from promptaste.schemas.service import DomainConfig
@@ -32,7 +33,13 @@ def send_files(domain: DomainConfig) -> dict[str, Artifact]:
 def recipe_here(domain: DomainConfig, sent: dict[str, Artifact]) -> Recipe | str:
     if domain.recipe not in sent:
         return domain.recipe
-    return Recipe.model_validate_json(inputs.file_of(sent[domain.recipe]).read_bytes())
+    # An earlier release may have sent it, with every key that it had.
+    content = inputs.file_of(sent[domain.recipe]).read_bytes()
+    return Recipe.model_validate(json.loads(content, object_hook=_without_removed_keys))
+
+
+def _without_removed_keys(table: dict[str, object]) -> dict[str, object]:
+    return {key: value for key, value in table.items() if key not in REMOVED_KEYS}
 
 
 def with_files_here(domain: DomainConfig, sent: dict[str, Artifact]) -> DomainConfig:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from promptaste.analysis.options import ReportOptions
 from promptaste.files import check_output
 from promptaste.flows.factory_flow import factory_flow
-from promptaste.report.page import ReportOptions, write_report
-from promptaste.reviews.reader import ReviewFile
-from promptaste.reviews.run import Account
-from promptaste.reviews.writer import SUFFIXES, write_results
+from promptaste.report.outputs import write_report
+from promptaste.reviews.reader import ReviewTable
+from promptaste.running.rows import Account
+from promptaste.running.writer import SUFFIXES, write_results
 from promptaste.store.pruning import lease
 from promptaste.tasks.extraction import load_for_shards, remember_shards
 
@@ -25,7 +26,7 @@ def extract(
 ) -> Account:
     """As `promptaste extract`."""
     with lease():
-        extractor, reviews = load_for_shards(model, threshold, device), ReviewFile(file, text_columns)
+        extractor, reviews = load_for_shards(model, threshold, device), ReviewTable(file, text_columns)
         check_output(out, SUFFIXES, [file])
         computed = remember_shards(extractor, reviews, device)
         return replace(write_results(extractor, reviews, out), computed=computed)
@@ -43,6 +44,6 @@ def report(
 ) -> Account:
     """As `promptaste report`."""
     with lease():
-        extractor, reviews = load_for_shards(model, threshold, device), ReviewFile(file, text_columns)
+        extractor, reviews = load_for_shards(model, threshold, device), ReviewTable(file, text_columns)
         computed = remember_shards(extractor, reviews, device)
         return replace(write_report(extractor, reviews, out, options or ReportOptions()).account, computed=computed)

@@ -7,12 +7,12 @@ from typing import Any
 from prefect.context import FlowRunContext
 from prefect.states import Completed, State
 
+from promptaste.analysis.options import ReportOptions
 from promptaste.flows.building import build
 from promptaste.flows.config_files import recipe_here, with_files_here
 from promptaste.flows.extracting import report
 from promptaste.flows.factory_flow import factory_flow
 from promptaste.flows.pool import on_pool
-from promptaste.report.page import ReportOptions
 from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.service import DomainConfig, PoolConfig
 from promptaste.store import remote, reports

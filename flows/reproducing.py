@@ -49,4 +49,4 @@ def reproduce(
 
     aspects = {name: sample_aspects(lexicons[name], settings.kernels, seed) for name in (RESTAURANT, LAPTOP, NO_PREFIX)}
     opinions = {name: sample_opinions(lexicons[name], settings.kernels, seed) for name in (RESTAURANT, NO_CONTRAST)}
-    return write_reproduction(experiments.Results(settings.name, seed, scores, gold, aspects, opinions), out)
+    return write_reproduction(experiments.Outcomes(settings.name, seed, scores, gold, aspects, opinions), out)

@@ -42,8 +42,8 @@ def analyse(
     title: str | None = None,
 ) -> "Report":
     """What `promptaste report` finds in a file or a data frame, as data frames. Writes no report until `save`."""
-    from promptaste.report.frames import analyse_source
-    from promptaste.report.options import ReportOptions
+    from promptaste.analysis.options import ReportOptions
+    from promptaste.report.frames import Report
 
     options = ReportOptions(
         date_column,
@@ -54,7 +54,5 @@ def analyse(
         rating_column,
         Path(themes) if isinstance(themes, str | PathLike) else themes,
     )
-    extractor = load(model) if isinstance(model, str | PathLike) else model
-    return analyse_source(
-        extractor, reviews, [text_columns] if isinstance(text_columns, str) else text_columns, options
-    )
+    wanted = [text_columns] if isinstance(text_columns, str) else text_columns
+    return Report(load(model) if isinstance(model, str | PathLike) else model, reviews, wanted, options)

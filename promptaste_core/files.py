@@ -1,5 +1,6 @@
 """Checksums, and writing that leaves either the old file or the whole new one."""
 
+import codecs
 import hashlib
 import io
 import math
@@ -10,7 +11,7 @@ import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -18,8 +19,10 @@ from filelock import FileLock, Timeout
 
 from promptaste.schemas.errors import PromptasteError
 
-ENCODINGS = ["utf_16", "utf_8", "cp1252"]
-_NOT_ASCII = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)..|[\x80-\xfd]{1,60}", re.DOTALL)
+CODE_PAGES = ["cp1252", "cp1251", "gb18030", "cp932", "cp949", "cp950", "cp1253", "cp1255", "cp1256"]
+"""Where several fit equally, the first is taken. The other Latin ones cannot be told from Windows-1252."""
+_UTF_8_CHARACTER = re.compile(r"[^\x00-\x7f\u0180-\u036f\u0700-\u07ff\ufffd]")
+"""Less those that Windows-1252 makes by accident, from an accented letter before a closing quote."""
 
 
 def sha256(path: Path) -> str:
@@ -123,14 +126,21 @@ def check_folder(path: Path) -> None:
 
 
 def encoding_of(file: IO[bytes]) -> str:
-    """The first of `ENCODINGS` that decodes some run of the file's non-ASCII bytes, so one bad byte has no say."""
+    """From the first lines that are not ASCII. UTF-8 with a bad byte is still UTF-8, so that the byte is refused."""
     from charset_normalizer import from_bytes
 
-    blocks = (block for block in iter(lambda: file.read(1 << 20), b"") if not block.isascii())
-    runs = {run[0] for run in islice(chain.from_iterable(map(_NOT_ASCII.finditer, blocks)), 50)}
-    matches = (match for run in runs for match in from_bytes(run, cp_isolation=ENCODINGS, threshold=math.inf))
-    possible = {name for match in matches for name in match.could_be_from_charset}
-    return next((name for name in ENCODINGS if name in possible), "utf_8").replace("utf_8", "utf_8_sig")
+    lines = iter(lambda: file.readline(1 << 16), b"")
+    sample = b"".join(islice((line for line in lines if not line.isascii()), 200))
+    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"
+    as_utf_8 = sample.decode(errors="replace")
+    if len(_UTF_8_CHARACTER.findall(as_utf_8)) >= len(as_utf_8) - len(sample.decode(errors="ignore")):
+        return "utf_8_sig"
+    matches = from_bytes(sample, cp_isolation=CODE_PAGES, threshold=math.inf, preemptive_behaviour=False)
+    fits = [
+        (round(match.chaos, 1), CODE_PAGES.index(name)) for match in matches for name in match.could_be_from_charset
+    ]
+    return CODE_PAGES[min(fits)[1]] if fits else "utf_8_sig"
 
 
 @contextmanager

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Hashable, Sequence
 
 from promptaste.schemas.scores import Score
-from promptaste.schemas.triplets import Example, Triplet
+from promptaste.schemas.triplets import Example, Finding
 
-Predictions = Sequence[Sequence[Triplet]]
+Predictions = Sequence[Sequence[Finding]]
 
 
-def _exact(triplet: Triplet) -> Hashable:
+def _exact(triplet: Finding) -> Hashable:
     return triplet.aspect, triplet.opinion, triplet.polarity
 
 
 def match(
     gold: Sequence[Example],
     predictions: Predictions,
-    key: Callable[[Triplet], Hashable] = _exact,
-    keep: Callable[[Triplet], bool] = lambda _: True,
+    key: Callable[[Finding], Hashable] = _exact,
+    keep: Callable[[Finding], bool] = lambda _: True,
 ) -> Score:
     expected = {(i, key(t)) for i, example in enumerate(gold) for t in example.triplets if keep(t)}
     predicted = {(i, key(t)) for i, triplets in enumerate(predictions) for t in triplets if keep(t)}

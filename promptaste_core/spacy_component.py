@@ -51,11 +51,8 @@ class Component:
     def pipe(self, docs: Iterable[Doc], batch_size: int = 0) -> Iterator[Doc]:
         docs, again = tee(docs)
         for doc, result in zip(docs, self.extractor.stream(doc.text for doc in again)):
-            doc.user_data[_TRIPLETS] = [
-                ((t.aspect.start, t.aspect.end), (t.opinion.start, t.opinion.end), t.polarity, t.score)
-                for t in result.triplets
-            ]
-            doc.user_data[_REMARKS] = [((r.opinion.start, r.opinion.end), r.polarity, r.score) for r in result.remarks]
+            for key, findings in ((_TRIPLETS, result.triplets), (_REMARKS, result.remarks)):
+                doc.user_data[key] = [(*((s.start, s.end) for s in f.spans), f.polarity, f.score) for f in findings]
             yield doc
 
 

@@ -1,6 +1,6 @@
 """Parquet files of pydantic rows, validated on writing and on reading."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.triplets import Unstored
 
 DATA_FORMAT = 2
 ROW_GROUP = 4096
@@ -17,18 +18,19 @@ Row = TypeVar("Row", bound=BaseModel)
 SCALARS = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 
-def arrow_schema(model: type[BaseModel]) -> pa.Schema:
-    fields = [(name, _arrow_type(field.annotation)) for name, field in model.model_fields.items()]
+def arrow_schema(model: type[BaseModel], unstored: Sequence[Any] = ()) -> pa.Schema:
+    stored = {name: field for name, field in model.model_fields.items() if Unstored(name) not in unstored}
+    fields = [(name, _arrow_type(field.annotation, field.metadata)) for name, field in stored.items()]
     return pa.schema(fields, metadata={"promptaste.format": str(DATA_FORMAT), "promptaste.row": model.__name__})
 
 
-def _arrow_type(annotation: Any) -> pa.DataType:
+def _arrow_type(annotation: Any, marks: Sequence[Any]) -> pa.DataType:
     if get_origin(annotation) is tuple:
-        return pa.list_(_arrow_type(get_args(annotation)[0]))
+        return pa.list_(_arrow_type(get_args(annotation)[0], marks))
     if get_origin(annotation) is Literal:
         return pa.string()
     if issubclass(annotation, BaseModel):
-        return pa.struct(arrow_schema(annotation))
+        return pa.struct(arrow_schema(annotation, marks))
     return next(arrow for python, arrow in SCALARS.items() if issubclass(annotation, python))
 
 

@@ -20,14 +20,14 @@ class Artifact(Record):
     digest: str
 
 
-class Inputs(Record):
+class ArtifactGroup(Record):
     """Artifacts that go to stages together, by name. Each field is an artifact or a list of them."""
 
     def artifacts(self) -> list[Artifact]:
         return [artifact for _, value in self for artifact in (value if isinstance(value, list) else [value])]
 
 
-class LexiconInputs(Inputs):
+class LexiconInputs(ArtifactGroup):
     aspects: Artifact
     opinions: Artifact
     labelled: list[Artifact] = Field(default_factory=list)

@@ -1,13 +1,37 @@
 """The description of a model folder, and of a domain's versions."""
 
 from datetime import datetime
+from typing import Any
+
+from pydantic import model_validator
 
 from promptaste.schemas.manifest import Artifact, FileName
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Record
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 MODEL_FILE = "promptaste.json"
+
+
+def with_odds(chance: Any, factor: Any) -> Any:
+    return chance * factor / (chance * factor + 1 - chance)
+
+
+class Policy(Record):
+    """How the network's chances become scores, and which of those are reported."""
+
+    threshold: float
+    complaint_odds: float = 1.0
+    """The factor on the odds of a complaint."""
+    tone_weight: float = 0.0
+    """The log odds that praise loses in a wholly negative review."""
+
+    @classmethod
+    def of(cls, threshold: float, complaint_threshold: float | None, tone_weight: float) -> "Policy":
+        """A complaint of the chance `complaint_threshold` gets the score `threshold`."""
+        chance = complaint_threshold
+        odds = threshold * (1 - chance) / (chance * max(1 - threshold, 1e-6)) if chance else 1.0
+        return cls(threshold=threshold, complaint_odds=odds, tone_weight=tone_weight)
 
 
 class Origin(Record):
@@ -26,12 +50,20 @@ class ModelInfo(Origin):
     format: int = MODEL_FORMAT
     id: FileName
     """The start of the checksum of the graph that extracts. It names the model in reports."""
-    threshold: float
-    complaint_threshold: float | None = None
-    """The chance at which a complaint's score reaches `threshold`. None leaves scores as they are."""
+    policy: Policy
     int8: bool
     files: dict[FileName, str]
     """Each file's SHA-256."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_earlier_formats(cls, values: Any) -> Any:
+        """Formats 1 and 2 state thresholds in place of a policy. One for complaints came with a tone weight of 4."""
+        if isinstance(values, dict) and "threshold" in values:
+            values = dict(values)
+            complaints = values.pop("complaint_threshold", None)
+            values["policy"] = Policy.of(values.pop("threshold"), complaints, 4.0 if complaints else 0.0)
+        return values
 
 
 class Decision(Record):

@@ -159,8 +159,6 @@ class TrainingSettings(Record):
     encoder_learning_rate: NonNegativeFloat
     weight_decay: NonNegativeFloat
     label_weight: Share
-    complaint_weight: PositiveFloat = 1.0
-    """How much more it costs to miss a negative triplet than another."""
     held_out: Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -190,10 +188,10 @@ class StudentSettings(Record):
 class PackagingSettings(Record):
     thresholds: Annotated[tuple[Annotated[float, Field(ge=0.1, le=1)], ...], Field(min_length=1)]
     """The candidates for the model's decision threshold."""
-    complaint_bias: NonNegativeFloat = 0.0
-    """Added to the log odds of every negative triplet. It buys recall on them with precision."""
     complaint_threshold: Annotated[float, Field(ge=0.01, lt=1)] | None = None
     """The chance from which a negative opinion is reported, as a remark if need be."""
+    tone_weight: NonNegativeFloat = 4.0
+    """The log odds that praise loses in a wholly negative review."""
     topic_encoder: HubModel
 
 

@@ -1,25 +1,16 @@
-"""Spans, triplets, remarks, and the texts that carry them."""
+"""Spans, findings, and the texts that carry them."""
 
-from typing import Literal, Self, get_args
+from collections.abc import Callable, Iterable
+from operator import not_
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, model_validator
 
 from promptaste.schemas.marking import marked_runs, notebook_html
 
 Polarity = Literal["POS", "NEG", "NEU"]
 POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
 OPPOSITE: dict[Polarity, Polarity] = {"POS": "NEG", "NEG": "POS", "NEU": "NEU"}
-TRIPLET_COLUMNS = {
-    "aspect": str,
-    "opinion": str,
-    "polarity": str,
-    "score": float,
-    "aspect_start": int,
-    "aspect_end": int,
-    "opinion_start": int,
-    "opinion_end": int,
-}
-"""A triplet or a remark as one row of a table."""
 
 
 class Record(BaseModel):
@@ -39,65 +30,75 @@ class Span(Record):
     def of(cls, text: str, start: int, end: int) -> "Span":
         return cls(text=text[start:end], start=start, end=end)
 
-    def shifted(self, offset: int) -> "Span":
-        return Span(text=self.text, start=self.start + offset, end=self.end + offset)
+    def __bool__(self) -> bool:
+        return self.end > self.start
 
     def overlaps(self, other: "Span") -> bool:
         return self.start < other.end and other.start < self.end
 
 
-class Triplet(Record):
-    aspect: Span
+NO_ASPECT = Span(text="", start=0, end=0)
+
+
+class FindingRow(NamedTuple):
+    """A finding as a row of a table. A remark has an empty aspect at its opinion's start."""
+
+    aspect: str
+    opinion: str
+    polarity: str
+    score: float
+    aspect_start: int
+    aspect_end: int
+    opinion_start: int
+    opinion_end: int
+
+
+class Finding(Record):
+    """An opinion. With an aspect it is a *triplet*, and with none a *remark*, as in "It broke in a week"."""
+
+    aspect: Span = Field(default=NO_ASPECT, exclude_if=not_)
     opinion: Span
     polarity: Polarity
     score: float = Field(default=1.0, ge=0, le=1)
 
-    def shifted(self, offset: int) -> "Triplet":
-        return self.model_copy(update={"aspect": self.aspect.shifted(offset), "opinion": self.opinion.shifted(offset)})
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return (self.aspect, self.opinion) if self.aspect else (self.opinion,)
 
-    def overlaps(self, other: "Triplet") -> bool:
+    @property
+    def summary(self) -> str:
+        return ", ".join([*(span.text for span in self.spans), self.polarity])
+
+    def moved(self, move: Callable[[Span], Span]) -> "Finding":
+        return self.model_copy(update={"aspect": self.aspect and move(self.aspect), "opinion": move(self.opinion)})
+
+    def overlaps(self, other: "Finding") -> bool:
         return self.aspect.overlaps(other.aspect) and self.opinion.overlaps(other.opinion)
 
-    def flat(self) -> tuple[str, str, str, float, int, int, int, int]:
-        """The values of `TRIPLET_COLUMNS`."""
+    def row(self) -> FindingRow:
         aspect, opinion = self.aspect, self.opinion
-        return (
-            aspect.text,
-            opinion.text,
-            self.polarity,
-            self.score,
-            aspect.start,
-            aspect.end,
-            opinion.start,
-            opinion.end,
-        )
+        start, end = (aspect.start, aspect.end) if aspect else (opinion.start, opinion.start)
+        return FindingRow(aspect.text, opinion.text, self.polarity, self.score, start, end, opinion.start, opinion.end)
 
 
-class Remark(Record):
-    """An opinion whose aspect the sentence does not name, as in "It broke in a week"."""
+class Unstored(NamedTuple):
+    """Marks a list whose items are stored without this field."""
 
-    opinion: Span
-    polarity: Polarity
-    score: float = Field(default=1.0, ge=0, le=1)
-
-    def shifted(self, offset: int) -> "Remark":
-        return self.model_copy(update={"opinion": self.opinion.shifted(offset)})
-
-    def flat(self) -> tuple[str, str, str, float, int, int, int, int]:
-        """The values of `TRIPLET_COLUMNS`, with an empty aspect at the opinion's start."""
-        opinion = self.opinion
-        return "", opinion.text, self.polarity, self.score, opinion.start, opinion.start, opinion.start, opinion.end
-
-
-Finding = Triplet | Remark
+    field: str
 
 
 class Labelled(Record):
     """A text with what was found in it."""
 
     text: str
-    triplets: tuple[Triplet, ...] = ()
-    remarks: tuple[Remark, ...] = ()
+    triplets: tuple[Finding, ...] = ()
+    remarks: Annotated[tuple[Finding, ...], Unstored("aspect")] = ()
+
+    @classmethod
+    def of(cls, text: str, findings: Iterable[Finding], **others: Any) -> Self:
+        found = [(finding, bool(finding.aspect)) for finding in findings]
+        triplets, remarks = tuple(f for f, named in found if named), tuple(f for f, named in found if not named)
+        return cls(text=text, triplets=triplets, remarks=remarks, **others)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -106,8 +107,8 @@ class Labelled(Record):
     def _repr_html_(self) -> str:
         aspects = [(t.aspect.start, t.aspect.end, "aspect") for t in self.triplets]
         opinions = [(f.opinion.start, f.opinion.end, f.polarity) for f in self.findings]
-        listed = (", ".join(filter(None, finding.flat()[:3])) for finding in self.findings)
-        return notebook_html(marked_runs(self.text, [*aspects, *opinions]), " \u00b7 ".join(listed) or "No findings")
+        listed = " \u00b7 ".join(finding.summary for finding in self.findings)
+        return notebook_html(marked_runs(self.text, [*aspects, *opinions]), listed or "No findings")
 
 
 class Example(Labelled):
@@ -121,7 +122,11 @@ class Example(Labelled):
 
     @property
     def spans(self) -> tuple[Span, ...]:
-        return (*(t.aspect for t in self.triplets), *(f.opinion for f in self.findings), *self.unsure)
+        return (*(span for finding in self.findings for span in finding.spans), *self.unsure)
+
+    def with_findings(self, findings: Iterable[Finding], **changes: Any) -> "Example":
+        kept: dict[str, Any] = {"text": self.text, "unsure": self.unsure, "stage": self.stage, "kernels": self.kernels}
+        return Example.of(findings=findings, **kept | changes)
 
     @model_validator(mode="after")
     def _spans_are_slices(self) -> Self:
@@ -133,6 +138,12 @@ class Example(Labelled):
         return self
 
 
+class Sentence(NamedTuple):
+    start: int
+    end: int
+    language: str
+
+
 class Result(Labelled):
     """What an extractor found in one text."""
 
@@ -141,6 +152,7 @@ class Result(Labelled):
     """Why the text is empty or was skipped."""
     english: bool = True
     """False if the text is in another language. It then has no findings."""
+    sentences: SkipValidation[tuple[Sentence, ...]] = Field(default=(), exclude=True, repr=False)
 
 
 class Results(list[Result]):

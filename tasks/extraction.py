@@ -1,62 +1,33 @@
-"""Extraction as cached shards. A shard's output is its results in the store's memory of that model."""
+"""Extraction as cached shards: texts in, and their results out, as a memory that the store's own takes in."""
 
-from collections import deque
-from itertools import islice
+import json
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import promptaste
+from promptaste.batches import of_size
 from promptaste.extraction.extractor import EXTRACTION_VERSION, Extractor
 from promptaste.extraction.folder import open_model
-from promptaste.reviews.memory import RememberingExtractor
-from promptaste.reviews.reader import ReviewFile
-from promptaste.reviews.run import Account, extract_rows, shards
-from promptaste.schemas.manifest import Artifact
-from promptaste.store import inputs, remote
-from promptaste.store.artifacts import Output, find, folder_of, key_of, read_manifest
+from promptaste.reviews.reader import ReviewTable
+from promptaste.running.remembering import RememberingExtractor
+from promptaste.schemas.manifest import Artifact, Plan
+from promptaste.store import artifacts, inputs
+from promptaste.store.artifacts import Output, folder_of
+from promptaste.store.memory import Memory
 from promptaste.tasks.stage import dispatcher, stage, subject
 
 ROWS_PER_SHARD = 5000
-RESULTS_FILE = "results.sqlite"
+TEXTS_FILE, RESULTS_FILE = "texts.json", "results.sqlite"
 
 
 @stage(version=EXTRACTION_VERSION, on_gpu=True)
-def extraction(
-    out: Output,
-    folder: str,
-    model_id: str,
-    threshold: float,
-    device: str,
-    file: Path,
-    text_columns: tuple[str, ...],
-    start: int,
-) -> None:
-    """`model_id` is here for the cache key."""
-    _read_shard(out, RememberingExtractor(open_model(Path(folder), threshold, device)), file, text_columns, start)
-
-
-@stage(version=EXTRACTION_VERSION, on_gpu=True)
-def remote_extraction(
-    out: Output,
-    model: Artifact,
-    threshold: float,
-    device: str,
-    file: Artifact,
-    text_columns: tuple[str, ...],
-    start: int,
-) -> None:
-    """For a worker that shares no files, and no memory. The artifact holds the results."""
-    memory = RememberingExtractor(open_model(folder_of(model), threshold, device))
-    memory.path = out.folder / RESULTS_FILE
-    _read_shard(out, memory, inputs.file_of(file), text_columns, start)
-
-
-def _read_shard(
-    out: Output, memory: RememberingExtractor, file: Path, text_columns: tuple[str, ...], start: int
-) -> None:
-    reviews = ReviewFile(file, text_columns).reviews(mark_repeats=False)
-    for shard in shards(islice(reviews, start, start + ROWS_PER_SHARD), memory.extractor):
-        memory.extract([text for review in shard for text in review.texts.values()])
-    out.counts["computed"] = memory.computed
+def extraction(out: Output, model: Artifact, threshold: float, device: str, texts: Artifact) -> None:
+    reader = RememberingExtractor(open_model(folder_of(model), threshold, device), Memory(out.folder / RESULTS_FILE))
+    reader.extract(json.loads((folder_of(texts) / TEXTS_FILE).read_bytes()))
+    out.counts["computed"] = reader.computed
 
 
 def load_for_shards(model: str | Path, threshold: float | None, device: str) -> Extractor:
@@ -64,34 +35,36 @@ def load_for_shards(model: str | Path, threshold: float | None, device: str) -> 
     return promptaste.load(model, threshold, "auto" if dispatcher.get() and device != "cpu" else device)
 
 
-def remember_shards(extractor: Extractor, file: ReviewFile, device: str) -> int:
-    """Have the file's new texts read, and say how many there were."""
+def remember_shards(extractor: Extractor, reviews: ReviewTable, device: str) -> int:
+    """Have the table's new texts read, and say how many there were."""
     subject.set(" + ".join(extractor.info.domains))
-    starts = range(0, file.row_count, ROWS_PER_SHARD)
-    if dispatcher.get() and device == "cpu" and len(starts) <= 1:
-        return _read_here(extractor, file)  # One shard for processors is not worth sending anywhere.
-    if dispatcher.get() and remote.configured():
-        return _read_remotely(extractor, file, device, starts)
-    model = str(extractor.folder.resolve()), extractor.info.id, extractor.threshold, device
-    parts = [extraction.bind(*model, file.path.resolve(), tuple(file.text_columns), start) for start in starts]
-    new = [part for part in parts if not find(extraction.name, key_of(extraction.plan(part)))]
-    return _computed(extraction.map(new))
+    reader, shards, count = RememberingExtractor(extractor), [], 0
+    with ExitStack() as afterwards:
+        for texts in _unread(reader, reviews):
+            shards.append(_kept(texts))
+            afterwards.callback(shutil.rmtree, folder_of(shards[-1]), ignore_errors=True)
+            count += len(texts)
+        if device == "cpu" and len(shards) == 1:  # That is not worth sending anywhere.
+            afterwards.callback(dispatcher.reset, dispatcher.set(None))
+        if shards:
+            model = inputs.keep_model(extractor.folder)
+            for made in extraction.map([extraction.bind(model, extractor.threshold, device, each) for each in shards]):
+                reader.memory.absorb(folder_of(made) / RESULTS_FILE)
+    return count
 
 
-def _read_here(extractor: Extractor, file: ReviewFile) -> int:
-    account = Account()
-    deque(extract_rows(extractor, file, account, mark_repeats=False), maxlen=0)
-    return account.computed
+def _unread(reader: RememberingExtractor, reviews: ReviewTable) -> Iterator[list[str]]:
+    seen: set[int] = set()
+    for rows in of_size(reviews.reviews(mark_repeats=False), ROWS_PER_SHARD):
+        if texts := reader.unread(text for row in rows for text in row.texts.values() if hash(text) not in seen):
+            seen.update(map(hash, texts))
+            yield texts
 
 
-def _read_remotely(extractor: Extractor, file: ReviewFile, device: str, starts: range) -> int:
-    given = inputs.keep_model(extractor.folder), extractor.threshold, device, inputs.keep([file.path])
-    made = remote_extraction.map([remote_extraction.bind(*given, tuple(file.text_columns), start) for start in starts])
-    memory = RememberingExtractor(extractor)
-    for shard in made:
-        memory.absorb(folder_of(shard) / RESULTS_FILE)
-    return _computed(made)
+def _kept(texts: list[str]) -> Artifact:
+    """Each run has a copy of its own, and removes it. A shard's key holds its content, so a retry finds its results."""
 
+    def write(out: Output) -> None:
+        (out.folder / TEXTS_FILE).write_text(json.dumps(texts), encoding="ascii")
 
-def _computed(shards_made: list[Artifact]) -> int:
-    return sum(read_manifest(folder_of(shard)).counts["computed"] for shard in shards_made)
+    return artifacts.make(Plan(stage="shard", version=1, settings={"copy": uuid.uuid4().hex}), write)

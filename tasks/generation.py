@@ -63,18 +63,18 @@ def drafting(out: Output, domain: str, aspects: Artifact, settings: DraftSetting
 
 @stage(version=1)
 def review_sampling(out: Output, file: Path, text_columns: tuple[str, ...], sentences: int, seed: int) -> None:
-    from promptaste.reviews.reader import ReviewFile
+    from promptaste.reviews.reader import ReviewTable
     from promptaste.reviews.sampling import sample_sentences
 
-    out.write(Example, sample_sentences(ReviewFile(file, text_columns), sentences, seed, out.drops))
+    out.write(Example, sample_sentences(ReviewTable(file, text_columns), sentences, seed, out.drops))
 
 
 @stage(version=1)
 def draft_splitting(out: Output, drafts: list[Artifact]) -> None:
-    out.write(Example, sentences_of((draft.text for draft in rows(Draft, *drafts)), "drafting", out.drops))
+    out.write(Example, sentences_of([draft.text for draft in rows(Draft, *drafts)], "drafting", out.drops))
 
 
-@stage(version=1, on_gpu=True)
+@stage(version=2, on_gpu=True)
 def labelling(out: Output, network: Artifact, sentences: Artifact) -> None:
     from promptaste.labelling.by_network import label
 

@@ -47,7 +47,7 @@ def training(
     (out.folder / HISTORY_FILE).write_text(json.dumps(curve), encoding="utf-8")
 
 
-@stage(version=1, on_gpu=True)
+@stage(version=2, on_gpu=True)
 def distillation(out: Output, teacher: Artifact, examples: list[Artifact]) -> None:
     from promptaste.labelling.by_network import teach
 
@@ -66,13 +66,13 @@ def label_reading(out: Output, files: list[Path]) -> None:
 
 @stage(version=2)
 def topic_encoding(out: Output, encoder: HubModel) -> None:
+    from promptaste.grouping.embedding import TOPICS_ONNX, TOPICS_TOKENIZER
     from promptaste.packaging.export import export_sentence_encoder
-    from promptaste.report.embedding import TOPICS_ONNX, TOPICS_TOKENIZER
 
     export_sentence_encoder(encoder, out.folder / TOPICS_ONNX, out.folder / TOPICS_TOKENIZER)
 
 
-@stage(version=5)
+@stage(version=6)
 def packaging(
     out: Output,
     network: Artifact,
@@ -85,7 +85,7 @@ def packaging(
     seed: int,
 ) -> None:
     from promptaste.lm.devices import pick_device
-    from promptaste.packaging.package import choose_threshold, package
+    from promptaste.packaging.package import choose_policy, package
     from promptaste.parser.network import Network
     from promptaste.parser.training import hold_out
 
@@ -99,11 +99,9 @@ def packaging(
     examples = list(dict.fromkeys(graph.example for graph in hold_out(list(rows(Graph, *graphs)), held_out)[1]))
     examples = random.Random(seed).sample(examples, min(len(examples), CALIBRATION_SENTENCES))
     trained = Network.load(folder_of(network), pick_device("cpu"))
-    trained.parser.complaint_bias = settings.complaint_bias
-    threshold = choose_threshold(trained, examples, settings.thresholds)
     for name in read_manifest(folder_of(topics)).files:
         shutil.copyfile(folder_of(topics) / name, out.folder / name)
-    agreement = package(trained, examples, threshold, origin, out.folder, settings.complaint_threshold)
+    agreement = package(trained, examples, choose_policy(trained, examples, settings), origin, out.folder)
     out.counts["export agreement"] = int(agreement)
 
 

@@ -20,7 +20,7 @@ from pydantic import BaseModel, create_model
 from promptaste import progress
 from promptaste.files import checksum, sha256
 from promptaste.schemas.errors import OutageError, PromptasteError
-from promptaste.schemas.manifest import Artifact, Inputs, Plan
+from promptaste.schemas.manifest import Artifact, ArtifactGroup, Plan
 from promptaste.schemas.service import Piece
 from promptaste.store import artifacts
 from promptaste.tasks.revisions import revisions_of
@@ -152,7 +152,7 @@ def stage(
 
 
 def _members(argument: Any) -> list[Any]:
-    if isinstance(argument, Inputs):
+    if isinstance(argument, ArtifactGroup):
         return argument.artifacts()
     return argument if isinstance(argument, list) else [argument]
 

@@ -5,7 +5,7 @@ from promptaste.grammar.lexicon import Lexicon
 from promptaste.grammar.sets import with_sets
 from promptaste.recipes import load_recipe
 from promptaste.schemas.lexicon import Aspect, Opinion
-from promptaste.schemas.triplets import POLARITIES, Remark, Span, Triplet
+from promptaste.schemas.triplets import POLARITIES, Finding, Span
 
 WORDS = {"POS": "shiny", "NEG": "icky", "NEU": "middling"}
 DEFAULT = with_sets(load_recipe("default").kernels)
@@ -16,11 +16,11 @@ def span(text, part):
 
 
 def triplet(text, aspect, opinion, polarity, score=1.0):
-    return Triplet(aspect=span(text, aspect), opinion=span(text, opinion), polarity=polarity, score=score)
+    return Finding(aspect=span(text, aspect), opinion=span(text, opinion), polarity=polarity, score=score)
 
 
 def remark(text, opinion, polarity, score=1.0):
-    return Remark(opinion=span(text, opinion), polarity=polarity, score=score)
+    return Finding(opinion=span(text, opinion), polarity=polarity, score=score)
 
 
 def labels(example):

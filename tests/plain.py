@@ -4,15 +4,31 @@ import math
 
 import numpy as np
 
-from promptaste.graph.decoding import BOUNDARY
+from promptaste.graph.decoding import BOUNDARY, NEUTRAL_OPINIONS
 from promptaste.graph.inputs import MAX_PIECES
-from promptaste.graph.leaning import NEUTRAL_OPINIONS, TONE_WEIGHT
 from promptaste.schemas.graph import ANCHORS, Label
-from promptaste.schemas.triplets import POLARITIES, Remark, Triplet
-from promptaste.text import language
+from promptaste.schemas.triplets import POLARITIES, Finding
+from promptaste.text import identifying
 from promptaste.text.english import word_list
+from promptaste.text.language import ENGLISH
+from promptaste.text.segmenting import OVERLAP, STOPS, WINDOW, _ends_sentence
 from promptaste.text.voices import versions
-from promptaste.text.words import OVERLAP, WINDOW, span_of, split_sentences
+from promptaste.text.words import is_clitic, span_of, split_words
+
+
+def split_sentences(text):
+    sentences = []
+    for word in split_words(text):
+        if not sentences or word.starts_block or ends(sentences[-1], word):
+            sentences.append([])
+        sentences[-1].append(word)
+    return sentences
+
+
+def ends(sentence, following):
+    last, tail = sentence[-1], [word.form for word in sentence[-2:]]
+    repeated, spaced = last.end - last.start > 1, following.start > last.end
+    return last.form in STOPS and _ends_sentence(tail, following.form, repeated, spaced, ENGLISH)
 
 
 def english_sentences(text):
@@ -26,16 +42,16 @@ def english_sentences(text):
 def english_part(sentences):
     def is_plain(sentence):
         words = [word.form.lower() for word in sentence if word.form[0].isalpha()]
-        common = sum(word in language._common_words() or word.endswith(language._ENDINGS) for word in words)
-        return common >= max(language.PLAIN_SHARE * len(words), 1)
+        common = sum(word in ENGLISH.common or word.endswith(ENGLISH.endings) for word in words)
+        return common >= max(identifying.PLAIN_SHARE * len(words), 1)
 
     def length(chosen):
         return sum(sentence[-1].end - sentence[0].start for sentence in chosen)
 
     plain, unsure = [s for s in sentences if is_plain(s)], [s for s in sentences if not is_plain(s)]
-    if length(unsure) <= language.MINOR_SHARE * length(sentences):
+    if length(unsure) <= identifying.MINOR_SHARE * length(sentences):
         return sentences
-    if language._lead([word.form for word in sentence] for sentence in unsure[:20]) < language.LEAD:
+    if identifying._identify(([word.form for word in sentence] for sentence in unsure[:20]), "en") == "en":
         return sentences
     return plain if sum(map(len, plain)) > 4 else []
 
@@ -66,48 +82,57 @@ def span_at(text, words, between, head):
         last, sure_right = head + 1 + right.argmax(), max(best_right, BOUNDARY)
     else:
         last, sure_right = head, 1 - best_right
-    if first and words[first].form.lower() == "n't":
+    says_something = first < last or words[head].form.lower() not in word_list("auxiliaries")
+    if first and is_clitic(words[first].form):
         first -= 1
-    return span_of(text, words, first, last), sure_left * sure_right
+    if last + 1 < len(words) and words[last + 1].form == "n't":
+        last += 1
+    return span_of(text, words, first, last), sure_left * sure_right, says_something
 
 
-def praise_odds(windows):
+def praise_odds(windows, tone_weight):
     sums = dict.fromkeys(POLARITIES, 0.0)
     for words, owned, probabilities in windows:
         for i in (i for i in range(len(words)) if i in owned):
             for anchor, polarity in enumerate(POLARITIES):
                 sums[polarity] += float(probabilities[Label.POLARITY, anchor, ANCHORS + i])
     tone = (sums["POS"] - sums["NEG"]) / (sums["NEG"] + sums["POS"] + NEUTRAL_OPINIONS)
-    return math.exp(TONE_WEIGHT * min(tone, 0))
+    return math.exp(tone_weight * min(tone, 0))
 
 
 def score_of(chance, odds):
     return float(np.round(chance * odds / (chance * odds + 1 - chance), 4))
 
 
-def decode(text, words, probabilities, threshold, owned, complaint_odds, praise_odds):
+def decode(text, words, probabilities, owned, policy, threshold, praise_odds):
     between, anchors = probabilities[:, ANCHORS:, ANCHORS:], probabilities[Label.POLARITY, :ANCHORS, ANCHORS:]
-    triplets, remarks = [], []
+    opinions = []
     for i in (i for i in range(len(words)) if i in owned):
-        (opinion, sure), chances = span_at(text, words, between, i), anchors[:, i]
-        if opinion.text.lower() in word_list("auxiliaries") or not chances.any():
+        (opinion, sure, says_something), chances = span_at(text, words, between, i), anchors[:, i]
+        if not says_something or not chances.any():
             continue
-        polarity, best = POLARITIES[chances.argmax()], float(chances.max())
-        for j in np.flatnonzero(between[Label.VIEW_ON, i] >= threshold):
-            aspect, sure_aspect = span_at(text, words, between, j)
+        polarity, links = POLARITIES[chances.argmax()], []
+        odds = {"POS": praise_odds, "NEG": policy.complaint_odds, "NEU": 1}[polarity]
+        for j in np.flatnonzero(between[Label.VIEW_ON, i]):
+            aspect, sure_aspect, _ = span_at(text, words, between, j)
             agreed = float(chances.max() / chances.sum())
             chance = float(between[Label.VIEW_ON, i, j]) * agreed * math.sqrt(sure * sure_aspect)
-            score = score_of(chance, praise_odds if polarity == "POS" else 1)
-            if score >= threshold and not aspect.overlaps(opinion):
-                triplets.append(Triplet(aspect=aspect, opinion=opinion, polarity=polarity, score=score))
-        score = score_of(best, {"POS": praise_odds, "NEG": complaint_odds, "NEU": 1}[polarity])
+            if not aspect.overlaps(opinion):
+                links.append((score_of(chance, min(odds, 1)), aspect))
+        paired, best = max(links, key=lambda link: link[0], default=(0, None))
+        score = max(score_of(float(chances.max()), odds), paired)
+        stands = paired >= policy.threshold
+        opinions.append(((paired * stands, score), opinion, polarity, links, best if stands else None))
+    kept, found = [], []
+    for (_, score), opinion, polarity, links, best in sorted(opinions, key=lambda each: each[0], reverse=True):
+        rivals = [(other, its) for other, its in kept if opinion.overlaps(other)]
+        if any(other == opinion or not best or best.overlaps(its) for other, its in rivals):
+            continue
+        kept.append((opinion, best))
+        own = []
+        for linked, aspect in sorted(links, key=lambda link: -link[0]):
+            if linked >= threshold and not any(aspect.overlaps(other.aspect) for other in own):
+                own.append(Finding(aspect=aspect, opinion=opinion, polarity=polarity, score=linked if own else score))
         if score >= threshold:
-            remarks.append(Remark(opinion=opinion, polarity=polarity, score=score))
-    kept, unnamed = [], []
-    for triplet in sorted(triplets, key=lambda t: -t.score):
-        if not any(triplet.overlaps(other) for other in kept):
-            kept.append(triplet)
-    for remark in sorted(remarks, key=lambda r: -r.score):
-        if not any(remark.opinion.overlaps(other.opinion) for other in kept + unnamed):
-            unnamed.append(remark)
-    return sorted(kept, key=lambda t: (t.aspect.start, t.opinion.start)), sorted(unnamed, key=lambda r: r.opinion.start)
+            found += own or [Finding(opinion=opinion, polarity=polarity, score=score)]
+    return found

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, models, processors
 
 from promptaste.files import sha256
 from promptaste.graph.inputs import Vocabulary
-from promptaste.schemas.model import MODEL_FILE, ModelInfo
+from promptaste.schemas.model import MODEL_FILE, ModelInfo, Policy
 from promptaste.schemas.triplets import OPPOSITE
 
 # Two in a row, such as "battery life", are one aspect.
@@ -101,7 +101,7 @@ def write_model(folder, topic_encoder):
         )
     files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
     origin = {"domains": ["hotel"], "recipe": "stand-in", "seed": 0, "labelled_texts": 0, "sources": {}}
-    info = ModelInfo(id=files["model.onnx"][:12], threshold=THRESHOLD, int8=False, files=files, **origin)
+    info = ModelInfo(id=files["model.onnx"][:12], policy=Policy(threshold=THRESHOLD), int8=False, files=files, **origin)
     (folder / MODEL_FILE).write_text(info.model_dump_json(indent=2))
     (folder / "README.md").write_text("# A stand-in for tests\n")
     return folder

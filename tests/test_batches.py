@@ -14,15 +14,17 @@ import promptaste
 from promptaste import memo
 from promptaste.extraction import runtime
 from promptaste.extraction.extractor import Extractor
-from promptaste.extraction.screening import screen
 from promptaste.graph.inputs import Vocabulary
 from promptaste.lm import hub
 from promptaste.schemas.graph import ANCHORS, Label
+from promptaste.schemas.model import Policy
 from promptaste.schemas.triplets import Result
-from promptaste.text.table import split_texts, windows_of
-from promptaste.text.words import WINDOW, split_sentences
+from promptaste.text.screening import screen
+from promptaste.text.segmenting import WINDOW, split_texts, windows_of
 
-ORDINARY = "a I The room was not is wasn wasnt 't n't 's ' s t Dr St min smallGreat wi - fi 3 50 . ... ! ? , : ( ) ; _"
+ORDINARY = (
+    "a I The room it was not is wasn wasnt 't n't 's ' s t Dr St min smallGreat wi - fi 3 50 . ... ! ? , : ( ) ; _"
+)
 BITS = [
     *ORDINARY.split(),
     *["\n", "\n\n", "\r", "\t", "\u2022", "\u2019", "\u2026", "\u00ad", "\u00d5", "\U0001f922", "\ud800", "caf\u00e9"],
@@ -42,14 +44,14 @@ def test_texts_split_together_as_they_do_alone(texts):
     words, sentences = split_texts(texts)
     rows = list(zip(*words))
     assert [(i, rows[first:stop]) for i, first, stop in zip(*sentences)] == [
-        (i, [word[:3] for word in sentence]) for i, text in enumerate(texts) for sentence in split_sentences(text)
+        (i, [word[:3] for word in sentence]) for i, text in enumerate(texts) for sentence in plain.split_sentences(text)
     ]
 
 
 def test_any_two_bits_split_alike_across_a_space():
     texts = [f"{lead}{first} {second}> z" for lead in ("", "a.\n", "<b ") for first in BITS for second in BITS]
     words, sentences = split_texts(texts)
-    assert sentences.forms(words) == [tuple(w.form for w in s) for text in texts for s in split_sentences(text)]
+    assert sentences.forms(words) == [tuple(w.form for w in s) for text in texts for s in plain.split_sentences(text)]
 
 
 def test_every_word_belongs_to_one_window():
@@ -92,22 +94,46 @@ class RandomEdges:
         return map(self.edges, sentences)
 
 
-@given(st.lists(reviews, max_size=6), st.sampled_from([0.05, 0.4]), st.sampled_from([0.2, 0.5, 0.7]))
+def with_policy(extractor, network, complaint_threshold):
+    policy = Policy.of(extractor.threshold, complaint_threshold, tone_weight=4)
+    return Extractor(network, extractor.folder, extractor.info.model_copy(update={"policy": policy}))
+
+
+@given(st.lists(reviews, max_size=6), st.sampled_from([0.05, 0.4, 0.7]), st.sampled_from([0.2, 0.5, 0.7]))
 def test_results_equal_the_plain_ones(extractor, texts, threshold, complaint_threshold):
-    network, own = RandomEdges(), extractor.info.threshold
-    odds = own / (1 - own) * (1 - complaint_threshold) / complaint_threshold
+    network = RandomEdges()
+    leaning = with_policy(extractor, network, complaint_threshold)
 
     def expected(text):
-        sentences, triplets, remarks = plain.english_sentences(text), [], []
+        sentences, found = plain.english_sentences(text), []
         windows = [window for sentence in sentences or () for window in plain.windows(sentence)]
         read = [(words, owned, network.edges([word.form for word in words])) for words, owned in windows]
         for words, owned, edges in read:
-            found = plain.decode(text, words, edges, threshold, owned, odds, plain.praise_odds(read))
-            triplets, remarks = triplets + found[0], remarks + found[1]
-        return screen(text) or Result(text=text, triplets=triplets, remarks=remarks, english=sentences is not None)
+            found += plain.decode(text, words, edges, owned, leaning.info.policy, threshold, plain.praise_odds(read, 4))
+        found.sort(key=lambda finding: (finding.aspect.start, finding.opinion.start))
+        return (screen(text) or Result.of(text, found, english=sentences is not None)).model_dump()
 
-    info = extractor.info.model_copy(update={"complaint_threshold": complaint_threshold})
-    assert Extractor(network, extractor.folder, info).extract(texts, threshold) == list(map(expected, texts))
+    assert [result.model_dump() for result in leaning.extract(texts, threshold)] == list(map(expected, texts))
+
+
+@given(reviews, st.sampled_from([0.3, 0.5, 0.75]), st.sampled_from([0.2, 0.7]))
+def test_filtering_by_score_finds_the_opinions_of_a_higher_threshold(extractor, text, threshold, complaint_threshold):
+    def opinions(result):
+        return {(f.opinion, f.polarity) for f in result.findings if f.score >= threshold}
+
+    leaning = with_policy(extractor, RandomEdges(), complaint_threshold)
+    (loose,), (strict,) = leaning.extract([text], 0.05), leaning.extract([text], threshold)
+    assert opinions(loose) == opinions(strict) == {(f.opinion, f.polarity) for f in strict.findings}
+
+
+@given(st.lists(st.sampled_from(["can't", "didn t", "won\u2019t", "dont", "it s", "work", "we"]), max_size=12))
+def test_a_span_holds_whole_words_as_the_reader_sees_them(extractor, words):
+    text = " ".join(["they", *words])
+    starts = {len(" ".join(["they", *words[:i]])) + 1 for i in range(len(words))} | {0}
+    ends = {start - 1 for start in starts} | {len(text)}
+    (result,) = with_policy(extractor, RandomEdges(), None).extract([text], 0.05)
+    for span in (span for finding in result.findings for span in finding.spans):
+        assert span.start in starts and (span.end in ends or span.text.endswith("it")), span
 
 
 def test_the_network_has_the_next_batch_before_one_is_decoded(extractor):

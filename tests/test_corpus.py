@@ -8,10 +8,11 @@ import pytest
 from conftest import ROOT
 from labelled import labels, remarks
 
-from promptaste.evaluation.check import check_sentences
+from promptaste.evaluation.gate import check_sentences
 from promptaste.evaluation.gold import read_gold
 from promptaste.formats.inline import parse_inline
-from promptaste.text.words import WINDOW, split_words
+from promptaste.text.segmenting import WINDOW
+from promptaste.text.words import split_words
 from promptaste.writing.written import written_domains, written_examples
 
 

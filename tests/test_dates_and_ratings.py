@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from promptaste.reviews.dates import parse_dates
-from promptaste.reviews.ratings import read_ratings
-from promptaste.reviews.reader import ReviewFile
+from promptaste.reviews.ratings import parse_ratings
+from promptaste.reviews.reader import ReviewTable
 from promptaste.schemas.errors import PromptasteError
 
 SPELLINGS = [
@@ -82,7 +82,7 @@ def test_a_stated_order_holds_for_numeric_dates_only():
 
 def ratings(tmp_path, *values):
     (tmp_path / "a.tsv").write_text("text\trating\n" + "".join(f"Nice bed\t{v}\n" for v in values), encoding="utf-8")
-    return read_ratings(ReviewFile(tmp_path / "a.tsv"), "rating")
+    return parse_ratings(ReviewTable(tmp_path / "a.tsv").distinct("rating"), "rating")
 
 
 def test_ratings_as_sites_spell_them(tmp_path):

@@ -1,4 +1,4 @@
-"""What release 0.2.0 stored still opens, and what its docs told people to type still works."""
+"""What earlier releases stored still opens, and what their docs told people to type still works."""
 
 import importlib
 import inspect
@@ -18,12 +18,15 @@ import promptaste
 from promptaste.deployments.cli import app
 from promptaste.deployments.service_config import load_config
 from promptaste.extraction.folder import copy_model, verify
+from promptaste.flows.config_files import recipe_here
 from promptaste.parser.network import Network
 from promptaste.recipes import load_recipe, vary
 from promptaste.schemas.arrow import read_rows
+from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.lexicon import Aspect
+from promptaste.schemas.service import DomainConfig
 from promptaste.schemas.triplets import Example
-from promptaste.store import artifacts
+from promptaste.store import artifacts, inputs
 from promptaste.store.versions import Versions
 
 
@@ -56,6 +59,8 @@ def test_a_data_set_opens_whole(store):
 def test_a_store_opens_whole(store):
     versions = Versions("hotel").all()
     stored = [json.loads(path.read_text()) for path in sorted(store.glob("domains/hotel/*/version.json"))]
+    for version in stored:
+        version["info"]["policy"] = {"threshold": version["info"].pop("threshold"), "tone_weight": 0}
     assert holds(stored, [version.model_dump(mode="json") for version in versions])
     assert all(artifacts.find(a.stage, a.key) == a for a in (versions[0].model, versions[0].data))
 
@@ -75,10 +80,31 @@ def test_a_model_folder_opens_whole(store, tmp_path):
     assert labels(*extractor.extract(["The room was great."])) == [("room", "great", "POS")]
 
     # The figures are those that release 0.2.0 gives.
-    (edges,) = Network.load(tmp_path / "copy", torch.device("cpu")).predict([["The", "room", "was", "great"]])
+    (edges,) = list(Network.load(tmp_path / "copy", torch.device("cpu")).start([["The", "room", "was", "great"]]))
     assert edges.sum((1, 2)) == pytest.approx([0.8109, 3.4701, 0.7663, 1.4098], abs=2e-4)
     assert edges[1, 6] == pytest.approx([0, 0, 0, 0.0563, 0.0146, 0.1177, 0], abs=2e-4)
     assert promptaste.load(tmp_path / "copy", device="cpu:0").extract(["Fine."])[0].status == "extracted"
+
+
+def test_a_model_of_format_2_keeps_its_leaning(model, tmp_path):
+    folder = shutil.copytree(model, tmp_path / "model")
+    stored = json.loads((folder / "promptaste.json").read_text())
+    del stored["policy"]
+    (folder / "promptaste.json").write_text(
+        json.dumps(stored | {"format": 2, "threshold": 0.5, "complaint_threshold": 0.2})
+    )
+    assert promptaste.load(folder).info.policy.model_dump() == {"threshold": 0.5, "complaint_odds": 4, "tone_weight": 4}
+
+
+def test_a_recipe_that_was_deployed_with_keys_that_are_gone_opens(tmp_path):
+    sent = load_recipe("default").model_dump(mode="json")
+    sent["packaging"]["complaint_bias"], sent["training"]["complaint_weight"] = 0, 1
+    del sent["packaging"]["tone_weight"]
+    (tmp_path / "recipe.json").write_text(json.dumps(sent))
+    files = {"mine.toml": inputs.keep([tmp_path / "recipe.json"])}
+    assert recipe_here(DomainConfig(name="hotel", recipe="mine.toml"), files) == load_recipe("default")
+    with pytest.raises(PromptasteError, match=r"complaint_bias, which is gone.*complaint_threshold"):
+        vary(load_recipe("default"), packaging={"complaint_bias": 1})
 
 
 def test_the_documented_commands_run_on_that_store(first_store, home, tmp_path, monkeypatch):
@@ -205,7 +231,7 @@ def test_the_documented_python_runs(store):
         'heads = "parsed"\npipeline = "en_core_web_md"',
         'parser.encoder = "intfloat/e5-small-v2"\ntraining.encoder_learning_rate = 2e-4',
         "verify = false",
-        "packaging.complaint_bias = 1",
+        "packaging.complaint_threshold = 0.2",
     ],
 )
 def test_the_documented_recipe_keys_load(tmp_path, content):

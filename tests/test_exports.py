@@ -7,9 +7,9 @@ import pytest
 from conftest import cli
 
 from promptaste.reviews.cells import cell_text
-from promptaste.reviews.dates import read_dates
-from promptaste.reviews.reader import ReviewFile
-from promptaste.reviews.run import Account, extract_rows
+from promptaste.reviews.dates import parse_dates
+from promptaste.reviews.reader import ReviewTable
+from promptaste.running.rows import Account, extract_rows
 from promptaste.schemas.errors import PromptasteError
 
 EXPORTS = Path(__file__).with_name("exports")
@@ -66,10 +66,10 @@ REFUSED = {
 
 @pytest.mark.parametrize("name", READ)
 def test_an_export_gives_its_right_result(extractor, name):
-    file = ReviewFile(EXPORTS / name)
+    file = ReviewTable(EXPORTS / name)
     rows = list(extract_rows(extractor, file, Account()))
     counted = [row for row in rows if row.status == "extracted" and row.english and not row.review.repeat]
-    dates = read_dates(file, file.date_column) if file.date_column else {}
+    dates = parse_dates(file.distinct(file.date_column), file.date_column) if file.date_column else {}
     days = (dates.get(cell_text(row.review.values.get(file.date_column))) for row in counted)
     months = " ".join(sorted({f"{day:%Y-%m}" for day in days if day}))
     triplets = [triplet for row in counted for result in row.results.values() for triplet in result.triplets]
@@ -82,13 +82,13 @@ def test_an_export_gives_its_right_result(extractor, name):
 def test_an_export_in_doubt_is_refused(name):
     order, message = REFUSED[name]
     with pytest.raises(PromptasteError, match=message):
-        file = ReviewFile(EXPORTS / name)
-        read_dates(file, file.date_column, order)
+        file = ReviewTable(EXPORTS / name)
+        parse_dates(file.distinct(file.date_column), file.date_column, order)
 
 
 def test_a_workbooks_escaped_line_breaks():
     assert (
-        next(iter(ReviewFile(EXPORTS / "carriage-returns.xlsx"))).texts["review"].startswith("Friendly staff\r\nDirty")
+        next(iter(ReviewTable(EXPORTS / "carriage-returns.xlsx"))).texts["review"].startswith("Friendly staff\r\nDirty")
     )
 
 

@@ -14,7 +14,7 @@ from labelled import labels
 
 import promptaste
 from promptaste.schemas.errors import PromptasteError
-from promptaste.text.words import split_sentences
+from promptaste.text.segmenting import sentence_words
 
 PIECES = [
     "The room was great",
@@ -61,6 +61,7 @@ def test_awkward_reviews_keep_their_offsets(extractor, shared_data):
     ("text", "expected"),
     [
         ("It wasn\u2019t clean &amp; I\u2019m off!!!", ["It was n't clean & I 'm off !"]),
+        ("It didn t work and I m off to size m", ["It did n't work and I 'm off to size m"]),
         ("Nice.<br /><b>Bad</b> wi-fi\U0001f922here.Bye", ["Nice .", "Bad wi-fi here .", "Bye"]),
         ("Dr. Li paid $3.50... too much", ["Dr . Li paid $ 3.50 . too much"]),
         ("Breakfast took 20 min. The coffee was cold.", ["Breakfast took 20 min .", "The coffee was cold ."]),
@@ -69,7 +70,7 @@ def test_awkward_reviews_keep_their_offsets(extractor, shared_data):
     ],
 )
 def test_sentences(text, expected):
-    assert [" ".join(word.form for word in sentence) for sentence in split_sentences(text)] == expected
+    assert [" ".join(word.form for word in sentence) for sentence in sentence_words([text])[0]] == expected
 
 
 def test_the_end_of_a_long_unpunctuated_run_is_read(extractor):

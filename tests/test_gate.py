@@ -9,8 +9,7 @@ from publishing import publish
 
 import promptaste
 from promptaste.evaluation import gate
-from promptaste.evaluation.check import check_sentences
-from promptaste.evaluation.gate import Contender
+from promptaste.evaluation.gate import Contender, check_sentences
 from promptaste.evaluation.gold import score_model
 from promptaste.schemas.scores import Evaluation, Score
 from promptaste.schemas.triplets import Result
@@ -36,7 +35,7 @@ def on_gold(correct, triplets):
 
 def test_the_built_in_sentences_are_as_documented():
     assert len(ANSWERS) == 150
-    assert [t.flat()[:3] for t in ANSWERS["The renewal price is a rip-off."]] == [("renewal price", "rip-off", "NEG")]
+    assert [t.summary for t in ANSWERS["The renewal price is a rip-off."]] == ["renewal price, rip-off, NEG"]
 
 
 def test_a_first_build_by_hand_becomes_current():

@@ -30,7 +30,7 @@ def network_on(device, encoder, **changes):
 @pytest.mark.parametrize("parts", [{}, {"attention_heads": 2, "iterations": 2}])
 def test_a_training_step_keeps_to_the_device_and_never_waits_for_it(tiny_encoder, parts):
     network = network_on("meta", tiny_encoder, **parts)
-    loss = GraphLoss(network, annotate_graphs(filler().spans(6, Counter()), "", Counter()), 0.1, 2)
+    loss = GraphLoss(network, annotate_graphs(filler().spans(6, Counter()), "", Counter()), 0.1)
     loss(range(6)).backward()
     assert network.parser.anchors.grad.is_meta
 

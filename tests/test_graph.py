@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 
 from promptaste.evaluation.gold import read_gold
 from promptaste.graph.annotation import annotate_graphs, to_graph
-from promptaste.graph.decoding import decode_sentences
+from promptaste.graph.decoding import Batch
+from promptaste.graph.policy import find
 from promptaste.matching import match
 from promptaste.schemas.graph import ANCHORS, Label
-from promptaste.schemas.triplets import POLARITIES, Example, Remark, Span, Triplet
+from promptaste.schemas.model import Policy
+from promptaste.schemas.triplets import POLARITIES, Example, Finding, Span
 from promptaste.text.words import span_of, split_words
 
 
@@ -19,7 +21,8 @@ def decoded(graph):
     probabilities = np.zeros((len(Label), size, size))
     for edge in graph.edges:
         probabilities[edge.label, edge.head, edge.dependent] = 1
-    return decode_sentences([graph.example.text], [split_words(graph.example.text)], [probabilities], 0.5)[0]
+    batch = Batch.of_sentences([graph.example.text], [split_words(graph.example.text)])
+    return Example.of(graph.example.text, *find(batch, [probabilities], Policy(threshold=0.5)))
 
 
 @given(st.lists(st.integers(1, 4), min_size=2, max_size=8), st.randoms(use_true_random=False))
@@ -30,9 +33,9 @@ def test_disjoint_spans_survive_the_round_trip(lengths, rng):
     rng.shuffle(spans)
     aspects, opinions = spans[::2], {span: rng.choice(POLARITIES) for span in spans[1::2]}
     triplets = {
-        Triplet(aspect=a, opinion=o, polarity=p) for a in aspects for o, p in opinions.items() if rng.random() < 0.6
+        Finding(aspect=a, opinion=o, polarity=p) for a in aspects for o, p in opinions.items() if rng.random() < 0.6
     }
-    remarks = {Remark(opinion=o, polarity=p) for o, p in opinions.items() if o not in {t.opinion for t in triplets}}
+    remarks = {Finding(opinion=o, polarity=p) for o, p in opinions.items() if o not in {t.opinion for t in triplets}}
     example = Example(text=text, triplets=triplets, remarks=remarks)
     found = decoded(to_graph(example, words, [rng.randrange(3) for _ in words], Counter()))
     assert (set(found.triplets), set(found.remarks)) == (triplets, remarks)
@@ -40,7 +43,7 @@ def test_disjoint_spans_survive_the_round_trip(lengths, rng):
 
 def test_edges_join_the_syntactic_heads():
     text = "The battery life is not good."
-    triplet = Triplet(aspect=Span.of(text, 4, 16), opinion=Span.of(text, 20, 28), polarity="NEG")
+    triplet = Finding(aspect=Span.of(text, 4, 16), opinion=Span.of(text, 20, 28), polarity="NEG")
     (graph,) = annotate_graphs([Example(text=text, triplets=[triplet])], "en_core_web_sm", Counter())
     nodes = [*POLARITIES, *graph.words]
     assert {(nodes[e.head], nodes[e.dependent], e.label.name) for e in graph.edges} == {
@@ -53,7 +56,7 @@ def test_edges_join_the_syntactic_heads():
 
 def test_without_a_parse_edges_join_the_last_noun_and_the_telling_word():
     text = "The cup of tea is not good."
-    triplet = Triplet(aspect=Span.of(text, 4, 14), opinion=Span.of(text, 18, 26), polarity="NEG")
+    triplet = Finding(aspect=Span.of(text, 4, 14), opinion=Span.of(text, 18, 26), polarity="NEG")
     (graph,) = annotate_graphs([Example(text=text, triplets=[triplet])], None, Counter())
     nodes = [*POLARITIES, *graph.words]
     assert {(nodes[e.head], nodes[e.dependent]) for e in graph.edges} == {

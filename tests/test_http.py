@@ -11,7 +11,7 @@ from processes import background, eventually, free_port
 from publishing import publish
 
 from promptaste.extraction.folder import copy_model
-from promptaste.reviews.reader import ReviewFile
+from promptaste.reviews.reader import ReviewTable
 from promptaste.store.versions import Versions
 
 
@@ -35,7 +35,7 @@ def client(model, tmp_path_factory):
 
 
 def test_sixteen_clients_get_the_library_s_results(client, extractor):
-    texts = [review.texts["review"] for review in ReviewFile(EXAMPLES)] + ["\ud83d\0 The bed was great", "", None]
+    texts = [review.texts["review"] for review in ReviewTable(EXAMPLES)] + ["\ud83d\0 The bed was great", "", None]
     batches = [texts[start::3] for start in range(32)]
     with ThreadPoolExecutor(16) as pool:
         responses = list(pool.map(lambda batch: client.post("/extract", content=json.dumps({"texts": batch})), batches))

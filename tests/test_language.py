@@ -4,20 +4,45 @@ import csv
 
 import pytest
 
-from promptaste.extraction.screening import screen
-from promptaste.reviews.reader import ReviewFile
-from promptaste.reviews.run import Account, extract_rows
-from promptaste.text import language
-from promptaste.text.language import english_sentences
-from promptaste.text.words import split_sentences, split_words
+from promptaste.reviews.reader import ReviewTable
+from promptaste.running.rows import Account, extract_rows
+from promptaste.text import identifying
+from promptaste.text.english import word_lists
+from promptaste.text.identifying import is_foreign, segment
+from promptaste.text.language import ENGLISH as ENGLISH_LANGUAGE
+from promptaste.text.language import Language
+from promptaste.text.screening import screen
+from promptaste.text.segmenting import sentence_words
+from promptaste.text.words import split_words
 
 GERMAN = "Das Zimmer war sehr schmutzig und das Personal war leider unfreundlich."
 ENGLISH = "The room was dirty."
 
 
 def read(text):
-    sentences = english_sentences(text)
-    return sentences and [text[words[0].start : words[-1].end] for words in sentences]
+    return [text[start:end] for start, end, language in segment([text]).sentences[0] if language == "en"]
+
+
+def test_a_result_has_its_sentences_with_their_languages(extractor):
+    (result,) = extractor.extract([f"{ENGLISH} {GERMAN}"])
+    assert [(result.text[start:end], code) for start, end, code in result.sentences] == [
+        (ENGLISH, "en"),
+        (GERMAN, "de"),
+    ]
+    assert "sentences" not in result.model_dump()
+
+
+def test_splitting_follows_the_language_that_it_is_given():
+    other = Language("xx", word_lists() | {"negated_stems": "xx", "abbreviations": "env"})
+    counts = [
+        list(map(len, sentence_words(["dont env. trois"], language)[0])) for language in (ENGLISH_LANGUAGE, other)
+    ]
+    assert counts == [[4, 1], [4]]
+
+
+@pytest.mark.parametrize("rest", ["was rude and we never got a refund.", "took a month.", "to our mail, when it came."])
+def test_a_customer_can_speak_of_the_owners_response(rest):
+    assert read(f"The heater broke. Response from the owner {rest}")[1:] == [f"Response from the owner {rest}"]
 
 
 @pytest.mark.parametrize(
@@ -30,6 +55,8 @@ def read(text):
         f"{ENGLISH} {GERMAN}",
         f"{ENGLISH}Dear Ann,Thank you for your kind review. Our staff is great.",
         f"{ENGLISH}\nResponse from the owner: Our staff is great.",
+        f"{ENGLISH} Response from the owner a year ago Our staff is great.",
+        f"{ENGLISH} Response from the owner 2 weeks ago Our staff is great.",
     ],
 )
 def test_only_the_customers_english_is_read(text):
@@ -68,23 +95,23 @@ def test_a_row_is_english_by_a_translation_but_not_by_its_title(extractor, tmp_p
         f"Bad hotel,{GERMAN},The room was very dirty and the staff rude.",
     ]
     (tmp_path / "a.csv").write_text("\n".join(rows))
-    rows = extract_rows(extractor, ReviewFile(tmp_path / "a.csv"), Account())
+    rows = extract_rows(extractor, ReviewTable(tmp_path / "a.csv"), Account())
     found = [(row.english, sum(len(result.findings) for result in row.results.values())) for row in rows]
     assert found == [(False, 0), (True, 3)]
 
 
 def test_plain_english_needs_no_identifier(monkeypatch):
-    monkeypatch.setattr(language, "_identifier", pytest.fail)
+    monkeypatch.setattr(identifying, "_identifier", pytest.fail)
     assert read(f"{ENGLISH} Great view. Hmm.") == [ENGLISH, "Great view.", "Hmm."]
 
 
 def test_real_english_is_not_lost(shared_data):
     with (shared_data / "reviews" / "hotel-reviews.csv").open(encoding="utf-8", newline="") as file:
         reviews = [row["review"] for row in csv.DictReader(file)][::4]
-    sentences = [text[words[0].start : words[-1].end] for text in reviews for words in split_sentences(text)]
+    sentences = [text[words[0].start : words[-1].end] for text in reviews for words in sentence_words([text])[0]]
     short = [sentence for sentence in sentences if len(sentence.split()) <= 5 and not screen(sentence)]
     for texts in (reviews, short):
-        assert sum(english_sentences(text) is None for text in texts) < 0.005 * len(texts)
+        assert sum(map(is_foreign, segment(texts).sentences)) < 0.005 * len(texts)
 
 
 @pytest.mark.parametrize(

@@ -32,35 +32,45 @@ def test_imports_run_one_way(layer):
                 assert LAYERS.index(target) <= LAYERS.index(layer), f"{path} imports {name}"
 
 
-def import_circle(core):
-    """A circle among the packages and modules at the top of `core`, or None. Imports inside functions count."""
+def import_circle(root, depth):
+    """A circle among the modules under `root`, by the first `depth` parts of their names. Lazy imports count."""
+    paths = [path for layer in LAYERS for path in (root / layer).rglob("*.py") if path.name != "__init__.py"]
+    modules = {
+        tuple(p for p in path.relative_to(root).with_suffix("").parts if p != "promptaste_core"): path for path in paths
+    }
     imported = defaultdict(set)
-    for path in set(core.rglob("*.py")) - {core / "__init__.py"}:
-        part = path.relative_to(core).parts[0].removesuffix(".py")
-        imported[part] |= {name.split(".")[1] for name in imports(path) if name.startswith("promptaste.")} - {part}
+    for module, path in modules.items():
+        names = (tuple(name.split(".")[1:]) for name in imports(path) if name.startswith("promptaste."))
+        imported[module[:depth]] |= {name[:size][:depth] for name in names for size in (1, 2) if name[:size] in modules}
     try:
-        TopologicalSorter(imported).prepare()
+        TopologicalSorter({name: others - {name} for name, others in imported.items()}).prepare()
     except CycleError as error:
-        return set(error.args[1])
+        return {".".join(name) for name in error.args[1]}
     return None
 
 
-def test_the_core_has_no_import_circle():
-    assert import_circle(ROOT / "promptaste_core") is None
+@pytest.mark.parametrize("depth", [1, 2], ids=["folders", "modules"])
+def test_there_is_no_import_circle(depth):
+    assert import_circle(ROOT, depth) is None
 
 
-def test_a_circle_through_a_module_and_a_lazy_import_is_found(tmp_path):
+def test_circles_through_a_lazy_import_and_inside_a_folder_are_found(tmp_path):
     files = {
         "parser/model.py": "import promptaste.graph.inputs\nimport promptaste.parser.loss",
+        "parser/loss.py": "",
         "graph/inputs.py": "from promptaste import files",
         "files.py": "import os",
     }
+    core = tmp_path / "promptaste_core"
     for name, code in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(code)
-    assert import_circle(tmp_path) is None
-    (tmp_path / "files.py").write_text("def save():\n    from promptaste.parser.model import Parser")
-    assert import_circle(tmp_path) == {"parser", "graph", "files"}
+        (core / name).parent.mkdir(parents=True, exist_ok=True)
+        (core / name).write_text(code)
+    assert import_circle(tmp_path, 1) is import_circle(tmp_path, 2) is None
+    (core / "files.py").write_text("def save():\n    from promptaste.parser.loss import GraphLoss")
+    assert import_circle(tmp_path, 1) == {"parser", "graph", "files"}
+    (core / "parser/loss.py").write_text("if TYPE_CHECKING:\n    from promptaste.parser import model")
+    (core / "files.py").write_text("")
+    assert import_circle(tmp_path, 2) == {"parser.model", "parser.loss"}
 
 
 def test_every_package_goes_into_the_wheel():

@@ -17,10 +17,12 @@ from promptaste.parser.network import Network
 from promptaste.parser.training import train
 from promptaste.recipes import load_recipe
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.model import Origin
+from promptaste.schemas.model import Origin, Policy
+from promptaste.schemas.recipe import PackagingSettings
 from promptaste.schemas.triplets import Example
 
 ORIGIN = Origin(domains=("hotel",), recipe="test", seed=0, labelled_texts=0, sources={})
+POLICY = Policy.of(0.5, 0.3, 4)
 OPINIONS = {"great": "POS", "clean": "POS", "rude": "NEG", "busy": "NEG"}
 
 
@@ -36,7 +38,8 @@ EXAMPLES = [sentence(aspect, opinion) for aspect in ("room", "staff", "pool") fo
 def test_the_threshold_is_the_one_that_agrees_best_with_held_out_labels(extractor, right, best):
     """The stand-in gives these three words about 0.9, 0.8 and 0.3."""
     held_out = [sentence("room", opinion, opinion in right) for opinion in ("great", "clean", "busy")]
-    assert package.choose_threshold(extractor.runtime, held_out, [0.5, 0.99, 0.2, 0.85]) == best
+    settings = PackagingSettings(thresholds=[0.5, 0.99, 0.2, 0.85], tone_weight=0, topic_encoder="")
+    assert package.choose_policy(extractor.runtime, held_out, settings).threshold == best
 
 
 @pytest.fixture(scope="module")
@@ -52,16 +55,18 @@ def network(tiny_encoder, tmp_path_factory):
 
 
 def packaged(network, folder):
-    assert package.package(network, EXAMPLES, 0.5, ORIGIN, folder) == 100
+    assert package.package(network, EXAMPLES, POLICY, ORIGIN, folder) == 100
     extractor = promptaste.load(folder)
     assert [labels(r) for r in extractor.extract(e.text for e in EXAMPLES)] == list(map(labels, EXAMPLES))
     quantised = any(node.op_type.startswith("MatMulInteger") for node in onnx.load(folder / "model.onnx").graph.node)
-    assert extractor.info.int8 == quantised
+    assert (extractor.info.int8, extractor.info.policy) == (quantised, POLICY)
     return extractor.info
 
 
 def test_the_export_is_int8_where_that_agrees_with_the_network(network, tmp_path):
     assert packaged(network, tmp_path).int8
+    card = (tmp_path / "README.md").read_text()
+    assert "| Threshold for complaints | 0.3 |" in card and "gold dev files" in card and "held-out" not in card
 
 
 def test_the_export_is_float32_where_int8_does_not_agree(network, tmp_path, monkeypatch):
@@ -83,8 +88,8 @@ def test_the_export_is_float32_where_int8_does_not_agree(network, tmp_path, monk
 def test_an_export_that_agrees_in_neither_precision_is_refused(network, tmp_path, monkeypatch):
     untrained = Network.pretrained(network.parser.settings, torch.device("cpu"), seed=0)
     monkeypatch.setattr(package, "export_parser", lambda _, *arguments: export.export_parser(untrained, *arguments))
-    with pytest.raises(PromptasteError, match="on only 0% of triplets"):
-        package.package(network, EXAMPLES, 0.5, ORIGIN, tmp_path)
+    with pytest.raises(PromptasteError, match="on only 0% of findings"):
+        package.package(network, EXAMPLES, POLICY, ORIGIN, tmp_path)
     assert not (tmp_path / "promptaste.json").exists()
 
 
@@ -103,8 +108,8 @@ def test_a_sentence_scores_the_same_to_the_last_bit_in_any_batch(tiny_encoder, t
     runtime, runs = OnnxRuntime(tmp_path), []
     run = runtime._session.run
     monkeypatch.setattr(runtime._session, "run", lambda *arguments: runs.append(1) or run(*arguments))
-    together = runtime.predict(sentences)
+    together = list(runtime.start(sentences))
     assert len(runs) < len(sentences) / 2
-    for sentence, found, exact in zip(sentences, together, network.predict(sentences), strict=True):
-        np.testing.assert_array_equal(found, runtime.predict([sentence])[0])
+    for sentence, found, exact in zip(sentences, together, list(network.start(sentences)), strict=True):
+        np.testing.assert_array_equal(found, next(runtime.start([sentence])))
         np.testing.assert_allclose(found, exact, atol=0.01 if int8 else 1e-4)

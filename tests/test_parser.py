@@ -1,4 +1,3 @@
-import json
 from collections import Counter
 
 import numpy as np
@@ -8,9 +7,9 @@ from labelled import filler
 from torch.nn.functional import logsigmoid
 
 from promptaste import progress
+from promptaste.batches import of_similar_length
 from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime
 from promptaste.graph.annotation import annotate_graphs
-from promptaste.graph.inputs import token_batches
 from promptaste.labelling import by_network
 from promptaste.packaging.export import export_parser
 from promptaste.parser import checkpoint, training
@@ -19,7 +18,7 @@ from promptaste.parser.loss import GraphLoss
 from promptaste.parser.mean_field import mean_field
 from promptaste.parser.network import Network
 from promptaste.recipes import load_recipe
-from promptaste.schemas.graph import ANCHORS, NEGATIVE, Label
+from promptaste.schemas.graph import ANCHORS
 from promptaste.schemas.triplets import Example
 from promptaste.text.words import split_words
 
@@ -82,8 +81,8 @@ def test_factored_mean_field_equals_the_dense_form_with_gradients():
 @pytest.mark.parametrize("device", DEVICES)
 def test_padding_changes_nothing(settings, device):
     network = network_of(settings, device)
-    for sentence, together in zip(SENTENCES, network.predict(SENTENCES)):
-        np.testing.assert_allclose(together, network.predict([sentence])[0], atol=1e-4)
+    for sentence, together in zip(SENTENCES, list(network.start(SENTENCES))):
+        np.testing.assert_allclose(together, next(network.start([sentence])), atol=1e-4)
 
 
 def test_the_saved_and_the_exported_parser_equal_the_original(settings, tmp_path):
@@ -92,7 +91,7 @@ def test_the_saved_and_the_exported_parser_equal_the_original(settings, tmp_path
     network.save(tmp_path)
     export_parser(network, tmp_path / ONNX_FILE)
     for copy in (Network.load(tmp_path, torch.device("cpu")), OnnxRuntime(tmp_path)):
-        for ours, theirs in zip(network.predict(SENTENCES), copy.predict(SENTENCES)):
+        for ours, theirs in zip(list(network.start(SENTENCES)), list(copy.start(SENTENCES))):
             np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
@@ -101,7 +100,7 @@ def test_unsure_words_leave_the_loss(settings, graphs):
     network.parser.eval()
     blank = graphs[0].model_copy(update={"edges": ()})
     masked = blank.model_copy(update={"unsure": tuple(range(3, 3 + len(blank.words)))})
-    loss = GraphLoss(network, [blank, masked], 0.1, 1)
+    loss = GraphLoss(network, [blank, masked], 0.1)
     assert loss([0]) > 0 == loss([1])
 
 
@@ -109,27 +108,24 @@ def test_the_loss_equals_a_sum_over_every_edge(settings, graphs):
     network = network_of(settings)
     network.parser.eval()
     chosen = [graph.model_copy(update={"unsure": (3, 5)[:i]}) for i, graph in enumerate(graphs[:8])]
-    batch, expected, complaints = [6, 0, 3, 1, 7, 2], 0, 0
+    batch, expected = [6, 0, 3, 1, 7, 2], 0
     for graph in (chosen[i] for i in batch):
         edges, labels, allowed = network.parser.scores(*network.tensors(network.vocabulary.inputs([graph.words])))
         gold = {(edge.head, edge.dependent): edge.label for edge in graph.edges}
         for i, j in allowed[0].nonzero().tolist():
             if (i, j) in gold:
-                complaint = gold[i, j] == Label.VIEW_ON and (NEGATIVE, i) in gold
-                complaints += complaint
-                expected -= 0.9 * (3 if complaint else 1) * logsigmoid(edges[0, i, j])
+                expected -= 0.9 * logsigmoid(edges[0, i, j])
                 expected -= 0.1 * labels[0, :, i, j].log_softmax(0)[gold[i, j]]
             elif (j if i < ANCHORS else i) not in graph.unsure:
                 expected -= 0.9 * logsigmoid(-edges[0, i, j])
-    assert complaints
-    assert GraphLoss(network, chosen, 0.1, 3)(batch).item() == pytest.approx(expected.item(), rel=1e-4)
+    assert GraphLoss(network, chosen, 0.1)(batch).item() == pytest.approx(expected.item(), rel=1e-4)
 
 
 @pytest.mark.usefixtures("float32")
 def test_a_batch_that_runs_out_of_memory_in_its_backward_pass_gives_the_same_gradients(settings, graphs):
     network, sizes = network_of(settings), []
     network.parser.eval()
-    loss = GraphLoss(network, graphs[:7], 0.1, 1)
+    loss = GraphLoss(network, graphs[:7], 0.1)
 
     def step():
         network.parser.zero_grad()
@@ -157,7 +153,7 @@ def test_the_lstm_stays_out_of_a_gpu_s_autocast(settings, request):
 
 def test_batches_keep_to_the_token_budget():
     lengths = [5, 30, 7, 7, 12, 50, 6]
-    assert list(token_batches(lengths, range(7), 30)) == [[0, 6, 2, 3], [4], [1], [5]]
+    assert list(of_similar_length(lengths, range(7), 30)) == [[0, 6, 2, 3], [4], [1], [5]]
 
 
 @pytest.mark.parametrize("stop_at", [3, 11])
@@ -185,21 +181,6 @@ def test_training_stops_when_agreement_does_not_rise(settings, graphs, tmp_path,
     assert len(training.train(network_of(settings, device), graphs, plan, 0, tmp_path).agreement) == 3
 
 
-def test_the_complaint_bias_raises_only_pairs_and_is_saved(settings, tmp_path):
-    network = network_of(settings)
-    (plain,) = network.predict(SENTENCES[:1])
-    network.parser.complaint_bias = 1.0
-    network.save(tmp_path)
-    (biased,) = Network.load(tmp_path, torch.device("cpu")).predict(SENTENCES[:1])
-    assert biased[Label.VIEW_ON].sum() > 1.02 * plain[Label.VIEW_ON].sum()
-    np.testing.assert_allclose(biased[Label.POLARITY, :ANCHORS], plain[Label.POLARITY, :ANCHORS], rtol=1e-3, atol=1e-6)
-
-    saved = json.loads((tmp_path / "parser.json").read_text())
-    del saved["complaint_bias"]  # As release 0.1.0 wrote it.
-    (tmp_path / "parser.json").write_text(json.dumps(saved))
-    np.testing.assert_allclose(Network.load(tmp_path, torch.device("cpu")).predict(SENTENCES[:1])[0], plain, atol=1e-6)
-
-
 def test_rotary_products_depend_on_the_distance_alone():
     torch.manual_seed(0)
     head, dependent = torch.randn(2, 1, 16).expand(2, 12, 16)
@@ -216,7 +197,7 @@ def test_a_cut_rotary_parser_is_saved_and_exported(settings, tmp_path):
     network.save(tmp_path)
     export_parser(network, tmp_path / ONNX_FILE)
     for copy in (Network.load(tmp_path, torch.device("cpu")), OnnxRuntime(tmp_path)):
-        for ours, theirs in zip(network.predict(SENTENCES), copy.predict(SENTENCES)):
+        for ours, theirs in zip(list(network.start(SENTENCES)), list(copy.start(SENTENCES))):
             np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
@@ -225,7 +206,7 @@ def test_a_network_taught_by_itself_has_nothing_to_learn(settings, monkeypatch):
     network = network_of(settings)
     (own,) = by_network.teach(network, [Example(text="Good lid.")])
     other = own.model_copy(update={"edges": tuple(e.model_copy(update={"chance": e.chance / 2}) for e in own.edges)})
-    loss = GraphLoss(network, [own, other], 0.1, 1)
+    loss = GraphLoss(network, [own, other], 0.1)
     slopes = [
         torch.autograd.grad(loss([i]) / loss.words([i]), network.parser.distance.weight)[0].abs().max()
         for i in range(2)

@@ -16,7 +16,7 @@ from promptaste.prompting.filters import SpanFilter
 from promptaste.prompting.opinions import prompt_opinions
 from promptaste.recipes import BUILT_IN, load_recipe, vary
 from promptaste.reproduction.experiments import ABLATIONS, NO_CONTRAST, NO_PREFIX, POSTFIX
-from promptaste.schemas.triplets import Example, Span, Triplet
+from promptaste.schemas.triplets import Example, Finding, Span
 from promptaste.text.english import opinion_words
 
 pytestmark = pytest.mark.usefixtures("float32")
@@ -136,7 +136,7 @@ def test_an_opinion_scores_by_its_own_prompt_against_the_opposite_one(real):
 def test_context_keeps_the_labels_and_follows_the_seed(real):
     text = "the soup was cold"
     kernel = Example(
-        text=text, triplets=[Triplet(aspect=Span.of(text, 4, 8), opinion=Span.of(text, 13, 17), polarity="NEG")]
+        text=text, triplets=[Finding(aspect=Span.of(text, 4, 8), opinion=Span.of(text, 13, 17), polarity="NEG")]
     )
     settings = load_recipe("smoke").context.model_copy(update={"max_masks": 3})
     prefixed, merged = (fill(real, [kernel] * 6, settings, 1) for fill in (prefix_filling, kernel_merging))

@@ -16,8 +16,9 @@ from promptaste.extraction.extractor import Extractor
 from promptaste.formats import label_studio
 from promptaste.formats.aste_v2 import format_line, parse_lines
 from promptaste.formats.data_set import Statistics, export_data_set
-from promptaste.reviews.memory import RememberingExtractor
+from promptaste.running.remembering import RememberingExtractor
 from promptaste.schemas.arrow import read_rows
+from promptaste.schemas.model import Policy
 from promptaste.schemas.triplets import Example
 
 TEXT = "The room was great. It broke in a week."
@@ -39,15 +40,32 @@ def test_a_remark_in_a_long_run_is_given_once(extractor):
     assert [remarks(result) for result in extractor.extract(texts)] == [[("broke", "NEG")]] * len(texts)
 
 
+def leaning(extractor, complaint_threshold, tone_weight=0):
+    policy = Policy.of(extractor.threshold, complaint_threshold, tone_weight)
+    return Extractor(extractor.runtime, extractor.folder, extractor.info.model_copy(update={"policy": policy}))
+
+
 def test_complaints_have_a_threshold_of_their_own(extractor):
     texts = ["It was busy.", "It was fine."]  # Both have a chance of 0.3.
     assert [remarks(result) for result in extractor.extract(texts)] == [[], []]
-    keen = Extractor(
-        extractor.runtime, extractor.folder, extractor.info.model_copy(update={"complaint_threshold": 0.2})
-    )
-    complaint, praise = keen.extract(texts)
+    complaint, praise = leaning(extractor, 0.2).extract(texts)
     assert (remarks(complaint), remarks(praise)) == ([("busy", "NEG")], [])
-    assert complaint.remarks[0].score >= keen.threshold
+    assert complaint.remarks[0].score >= extractor.threshold
+
+
+def test_a_higher_threshold_for_complaints_removes_unsure_triplets(extractor):
+    (result,) = leaning(extractor, 0.9).extract(["The room was cold. The staff was rude. The bed was nice."])
+    assert [finding.summary for finding in result.findings] == ["staff, rude, NEG", "bed, nice, POS"]
+
+
+def test_the_tone_counts_only_by_its_own_weight(extractor):
+    text = "The bed was nice. " + "It was awful. " * 9
+    assert [len(leaning(extractor, 0.3, weight).extract([text])[0].triplets) for weight in (0, 4)] == [1, 0]
+
+
+def test_results_are_not_remembered_across_policies(extractor):
+    found = [RememberingExtractor(each).extract(["It was busy."]) for each in (extractor, leaning(extractor, 0.2))]
+    assert [remarks(result) for (result,) in found] == [[], [("busy", "NEG")]]
 
 
 def test_in_a_frame(extractor):
@@ -105,6 +123,7 @@ def test_in_a_data_set_and_its_card(tmp_path):
     for name in ("data.parquet", "data.jsonl"):
         export_data_set(tmp_path / name, [EXAMPLE])
     assert list(read_rows(tmp_path / "data.parquet", Example)) == [EXAMPLE]
+    assert "aspect" not in pd.read_parquet(tmp_path / "data.parquet")["remarks"][0][0]
     assert Example.model_validate_json((tmp_path / "data.jsonl").read_text()) == EXAMPLE
     statistics = Statistics()
     list(statistics.counting([EXAMPLE]))

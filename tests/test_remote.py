@@ -17,7 +17,7 @@ from seaweed import BUCKET, KEY, SECRET
 import promptaste
 from promptaste import progress
 from promptaste.files import sha256
-from promptaste.reviews.memory import RememberingExtractor
+from promptaste.running.remembering import RememberingExtractor
 from promptaste.schemas.errors import OutageError, PromptasteError
 from promptaste.schemas.manifest import Plan
 from promptaste.schemas.model import Decision
@@ -300,7 +300,7 @@ def test_results_from_another_machine_are_not_computed_again(extractor, move_to)
     expected = theirs.extract(["The room was dirty."])
     move_to("other")
     ours = RememberingExtractor(extractor)
-    ours.absorb(theirs.path)
+    ours.memory.absorb(theirs.memory.path)
     assert (ours.extract(["The room was dirty."]), ours.computed) == (expected, 0)
 
 

@@ -7,7 +7,7 @@ from made_reviews import planted, write_rows
 from playwright.sync_api import sync_playwright
 
 import promptaste
-from promptaste.report import evidence, outline
+from promptaste.page import evidence, outline
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")]
 ATTACK = "</script><!--<script>window.attacked=1</script><img src=x onerror=window.attacked=1>{{7*7}}\u2028"

@@ -5,11 +5,11 @@ import pytest
 from scipy.stats import binomtest, fisher_exact
 from sklearn.linear_model import LinearRegression
 
-from promptaste.report.charts import TimeAxis, wilson
-from promptaste.report.comparisons import changes, higher_groups
-from promptaste.report.costs import estimate_costs
-from promptaste.report.findings import COMPLAINT, Subject
-from promptaste.report.groups import by_period, by_value, stray_days
+from promptaste.analysis.findings import COMPLAINT, Subject
+from promptaste.page.charts import TimeAxis
+from promptaste.statistics.comparisons import changes, higher_groups, wilson
+from promptaste.statistics.costs import estimate_costs
+from promptaste.statistics.groups import by_period, by_value, stray_days
 
 
 def months(sizes):

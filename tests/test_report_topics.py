@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptaste.report.classifier import Complaint
-from promptaste.report.embedding import Encoder
-from promptaste.report.quotes import clause, readable
-from promptaste.report.themes import ThemeFinder
-from promptaste.report.topics import group_topics, whole_names
+from promptaste.analysis.quotes import clause, readable
+from promptaste.grouping.classifier import Complaint
+from promptaste.grouping.embedding import Encoder
+from promptaste.grouping.themes import ThemeFinder
+from promptaste.grouping.topics import group_topics, whole_spellings
 from promptaste.text.words import split_words
 
 
@@ -43,14 +43,14 @@ def test_topics_follow_meaning_rather_than_the_last_word(encoder):
     }
     counts = Counter({topic: 200 - 15 * rank for rank, topic in enumerate(expected)})
     counts.update({aspect: 3 for aspects in expected.values() for aspect in aspects})
-    topics = group_topics(counts, {}, encoder, whole_names(["hotel"]))
+    topics = group_topics(counts, {}, encoder, whole_spellings(["hotel"]))
     assert topics == {aspect: topic for topic, aspects in expected.items() for aspect in (topic, *aspects)}
 
 
 def test_an_edited_topic_stays_and_draws_new_spellings(encoder):
     counts = Counter({"wifi": 9, "wi-fi": 2, "internet": 5, "guest wifi": 1, "pool": 4, "pools": 1})
     fixed = {"wifi": "Network", "internet": "Web", "pool": ""}
-    topics = group_topics(counts, fixed, encoder, whole_names(["hotel"]))
+    topics = group_topics(counts, fixed, encoder, whole_spellings(["hotel"]))
     assert topics == fixed | {"wi-fi": "Network", "guest wifi": "Network", "pools": ""}
 
 

@@ -36,7 +36,7 @@ def published_results(ablated=None):
         return Evaluation(gold=file, texts=0, scores=scores)
 
     files = experiments.PUBLISHED["table-3"] | experiments.PUBLISHED["table-2"]
-    return experiments.Results(
+    return experiments.Outcomes(
         recipe="paper",
         seed=0,
         scores={data: {file: evaluation(data, file) for file in names} for data, names in files.items()},

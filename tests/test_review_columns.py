@@ -3,8 +3,9 @@
 import csv
 
 import pytest
+from conftest import cli
 
-from promptaste.reviews.reader import ReviewFile
+from promptaste.reviews.reader import ReviewTable
 from promptaste.schemas.errors import PromptasteError
 
 CELLS = {
@@ -121,7 +122,7 @@ def write(path, layout):
 @pytest.mark.parametrize("tool", LAYOUTS)
 def test_columns_of_real_layouts(tmp_path, tool):
     expected = write(tmp_path / "a.csv", LAYOUTS[tool])
-    file = ReviewFile(tmp_path / "a.csv")
+    file = ReviewTable(tmp_path / "a.csv")
     others = {"@": file.date_column, "+": file.rating_column, "#": file.id_column}
     assert {"*": file.text_columns} | {mark: [name] if name else [] for mark, name in others.items()} == expected
     assert [review.repeat for review in file] == [False] * 6
@@ -143,30 +144,43 @@ def test_columns_of_real_layouts(tmp_path, tool):
 def test_in_doubt_it_refuses_and_names_the_columns(tmp_path, layout):
     write(tmp_path / "a.csv", layout)
     with pytest.raises(PromptasteError, match=f"Cannot tell which.*'{layout.partition('=')[0]}'"):
-        ReviewFile(tmp_path / "a.csv")
+        ReviewTable(tmp_path / "a.csv")
+
+
+def test_a_choice_is_explained(tmp_path):
+    write(tmp_path / "a.csv", "first=text|second=more|owner_reply=reply|stars=stars")
+    first, _, reply, stars = cli("columns", tmp_path / "a.csv").stdout.splitlines()
+    assert first.startswith("'first' scores 9 as text: holds prose (+3); ")
+    assert "is named as someone else's words (-100)" in reply and "11.5 as rating" in stars
+
+
+def test_joined_exports_whose_ids_start_again_hold_no_repeats(tmp_path):
+    rows = [f"{number},Export {size} says {number}" for size in (500, 200) for number in range(1, size + 1)]
+    (tmp_path / "a.csv").write_text("\n".join(["review_id,text", *rows, rows[3]]))
+    assert [review.row for review in ReviewTable(tmp_path / "a.csv") if review.repeat] == [701]
 
 
 def test_utf_16_with_no_mark_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text("review\nThe bed was awful\n", "utf-16-le")
     with pytest.raises(PromptasteError, match="Save it as UTF-8"):
-        ReviewFile(tmp_path / "a.csv")
+        ReviewTable(tmp_path / "a.csv")
 
 
 def test_prose_that_is_not_read_is_named(tmp_path):
     write(tmp_path / "a.csv", "review=text|notes=more|reply=reply|link=url|name=name")
-    assert ReviewFile(tmp_path / "a.csv").other_prose == ["notes", "reply"]
-    assert ReviewFile(tmp_path / "a.csv", ["notes"]).other_prose == ["review", "reply"]
+    assert ReviewTable(tmp_path / "a.csv").other_prose == ["notes", "reply"]
+    assert ReviewTable(tmp_path / "a.csv", ["notes"]).other_prose == ["review", "reply"]
 
 
 def test_a_column_that_is_filled_only_far_down_is_read(tmp_path):
     (tmp_path / "a.csv").write_text("pros,cons\n" + "The view was great,\n" * 3000 + ",The bed was awful\n")
-    assert ReviewFile(tmp_path / "a.csv").text_columns == ["pros", "cons"]
+    assert ReviewTable(tmp_path / "a.csv").text_columns == ["pros", "cons"]
 
 
 def test_a_title_that_only_opens_the_review_is_not_read_twice(tmp_path):
     rows = ["Review Title,Review Content", "The bed was awful and\u2026,The bed was awful and small", "Bad bar,Far out"]
     (tmp_path / "a.csv").write_text("\n".join(rows), encoding="utf-8")
-    texts = [list(review.texts.values()) for review in ReviewFile(tmp_path / "a.csv")]
+    texts = [list(review.texts.values()) for review in ReviewTable(tmp_path / "a.csv")]
     assert texts == [["", "The bed was awful and small"], ["Bad bar", "Far out"]]
 
 
@@ -176,7 +190,7 @@ LONG = "The room was clean and the bed was comfortable but the wifi was slow all
 @pytest.mark.parametrize(
     ("rows", "repeats"),
     [
-        (["review_id,text", "r1,Nice bed", "r2,Nice bed", "r1,Nice bed (edited)"], [3]),
+        (["review_id,text", "r1,Nice bed", "r2,Nice bed", "r1,Nice  bed", "r1,Bad bar"], [3]),
         (["review_id,text", "1,Nice bed", "2,Bad bar", "1,Big pool", "2,Rude staff"], []),
         (["review_id,text", "1.1E+18,Nice bed", "1.1E+18,Bad bar", "N/A,Big pool", "N/A,Rude staff"], []),
         (["id,page,text", "1,a,Nice bed", "2,a,Bad bar", "3,a,Bad bar", "1,b,Nice bed", "2,b,Big pool"], [4]),
@@ -186,4 +200,4 @@ LONG = "The room was clean and the bed was comfortable but the wifi was slow all
 )
 def test_repeats(tmp_path, rows, repeats):
     (tmp_path / "a.csv").write_text("\n".join(rows))
-    assert [review.row for review in ReviewFile(tmp_path / "a.csv") if review.repeat] == repeats
+    assert [review.row for review in ReviewTable(tmp_path / "a.csv") if review.repeat] == repeats

@@ -14,9 +14,9 @@ from openpyxl import Workbook
 
 from promptaste import progress
 from promptaste.reviews import json_records, unpacking
-from promptaste.reviews import run as running
-from promptaste.reviews.reader import ReviewFile
-from promptaste.reviews.writer import write_results
+from promptaste.reviews.reader import ReviewTable
+from promptaste.running import rows as running
+from promptaste.running.writer import write_results
 from promptaste.schemas.errors import PromptasteError
 
 HEADER = ["id", "hotel", "Review"]
@@ -34,7 +34,7 @@ def delimited(rows, separator=","):
 
 
 def values(path, wanted=()):
-    return [list(review.values.values()) for review in ReviewFile(path, wanted)]
+    return [list(review.values.values()) for review in ReviewTable(path, wanted)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -44,12 +44,27 @@ def test_a_table_as_people_save_it(tmp_path, encoding, separator, title):
     path = tmp_path / "reviews.CSV"
     path.write_bytes(delimited([*title, HEADER, *ROWS], separator).encode(encoding))
     assert values(path) == values(path, ["review "]) == ROWS
-    assert ReviewFile(path).text_columns == ["Review"]
+    assert ReviewTable(path).text_columns == ["Review"]
 
 
 def test_invisible_characters_do_not_turn_utf_8_into_another_encoding(tmp_path):
     (tmp_path / "a.txt").write_text("Fine\u200b\0\u2014", encoding="utf-8")
     assert values(tmp_path / "a.txt") == [["Fine\u200b\0\u2014"]]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        *(("cp1252", f"We liked the {words}") for words in ("\u201cCAF\u00c9\u201d", "\u201egro\u00df\u201c sign")),
+        *(("cp1252", words) for words in ("Chambre \u00e0 coucher", "25\u00b0C for \u00bd an hour", "peque\u00f1a")),
+        ("cp1251", "\u041d\u043e\u043c\u0435\u0440 \u0431\u044b\u043b \u0433\u0440\u044f\u0437\u043d\u044b\u0439"),
+        ("gbk", "\u623f\u95f4\u5f88\u810f\uff0c\u670d\u52a1\u5458\u6001\u5ea6\u4e0d\u597d"),
+    ],
+)
+@pytest.mark.parametrize("copies", [1, 300])
+def test_windows_code_pages(tmp_path, encoding, text, copies):
+    (tmp_path / "a.txt").write_bytes(("Plain words\n" * 5000 + f"{text}\n" * copies).encode(encoding))
+    assert values(tmp_path / "a.txt")[-1] == [text]
 
 
 @pytest.mark.parametrize("line", [2, 700, 1001])
@@ -59,7 +74,7 @@ def test_a_bad_byte_is_refused_by_its_line(tmp_path, line, byte):
     lines[line - 1] = b"Bad " + byte
     (tmp_path / "a.csv").write_bytes(b"\n".join(lines))
     with pytest.raises(PromptasteError, match=f"line {line}: the byte"):
-        ReviewFile(tmp_path / "a.csv")
+        ReviewTable(tmp_path / "a.csv")
 
 
 cells = st.text(st.sampled_from(' ,;"\n\t\u00e9\u2019ab'), max_size=12).map("The bed was nice {}x".format)
@@ -111,7 +126,7 @@ def test_json_in_any_shape(tmp_path, monkeypatch, name, block, text):
 )
 def test_the_reviews_are_told_from_what_is_around_them(tmp_path, content, texts):
     (tmp_path / "a.csv").write_text(content)
-    assert [text for review in ReviewFile(tmp_path / "a.csv") for text in review.texts.values()] == texts
+    assert [text for review in ReviewTable(tmp_path / "a.csv") for text in review.texts.values()] == texts
 
 
 def test_objects_one_after_another(tmp_path):
@@ -125,9 +140,9 @@ def test_places_that_list_their_reviews(tmp_path):
         {"name": "B", "rating": 3.0, "reviews": []},
     ]
     (tmp_path / "a.json").write_text(json.dumps(places))
-    file = ReviewFile(tmp_path / "a.json")
+    file = ReviewTable(tmp_path / "a.json")
     assert (file.text_columns, file.rating_column) == (["reviews.text"], "reviews.rating")
-    assert values(file.path) == [["A", 4.5, "The bed was nice", 5], ["A", 4.5, "Bad bar"]]
+    assert values(file.source) == [["A", 4.5, "The bed was nice", 5], ["A", 4.5, "Bad bar"]]
 
 
 def test_nested_fields_are_read_by_dotted_name_and_carried_whole(extractor, tmp_path):
@@ -137,7 +152,7 @@ def test_nested_fields_are_read_by_dotted_name_and_carried_whole(extractor, tmp_
         "cons": ["Bad bar", "No tea"],
     }
     pd.DataFrame([record]).to_parquet(tmp_path / "a.parquet")
-    file = ReviewFile(tmp_path / "a.parquet")
+    file = ReviewTable(tmp_path / "a.parquet")
     assert next(iter(file)).texts == {"a.review": "The staff was rude.", "cons": "Bad bar\nNo tea"}
     write_results(extractor, file, tmp_path / "out.jsonl")
     line = json.loads((tmp_path / "out.jsonl").read_text(), parse_constant=pytest.fail)
@@ -161,7 +176,7 @@ def test_archives(tmp_path, monkeypatch):
         "cut.csv.gz": "unpack",
     }.items():
         with pytest.raises(PromptasteError, match=message):
-            ReviewFile(tmp_path / name)
+            ReviewTable(tmp_path / name)
 
 
 def test_a_survey_with_questions_over_several_columns(tmp_path):
@@ -171,7 +186,7 @@ def test_a_survey_with_questions_over_several_columns(tmp_path):
         ["1", "Good", "Poor", "The staff was rude", "The bar was too noisy"],
     ]
     (tmp_path / "a.csv").write_text(delimited(rows))
-    file = ReviewFile(tmp_path / "a.csv")
+    file = ReviewTable(tmp_path / "a.csv")
     assert (file.row_count, file.text_columns) == (1, ["Please rate - Comments", "Anything else?"])
 
 
@@ -258,7 +273,7 @@ def test_loose_files_lose_nothing(tmp_path, name, content, expected):
 def test_unclear_files_get_a_message(tmp_path, name, content, wanted, message):
     (tmp_path / name).write_text(content)
     with pytest.raises(PromptasteError, match=message):
-        ReviewFile(tmp_path / name, wanted)
+        ReviewTable(tmp_path / name, wanted)
 
 
 def test_one_line_per_row_and_every_row_accounted_for(model, tmp_path):
@@ -297,7 +312,7 @@ def test_tables_have_a_row_per_triplet_and_run_no_formula(extractor, tmp_path):
         json.dumps({"id": "007", "=x": "-5", "note": " @SUM(A1)", "text": "=1+1 \ud83d The staff was rude."})
     )
     for name in ("out.csv", "out.parquet"):
-        write_results(extractor, ReviewFile(source), tmp_path / name)
+        write_results(extractor, ReviewTable(source), tmp_path / name)
     (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert (row["id"], row["'=x"], row["note"], row["text"][:2], row["aspect"]) == (
         "007",
@@ -311,8 +326,7 @@ def test_tables_have_a_row_per_triplet_and_run_no_formula(extractor, tmp_path):
 
 
 def test_only_new_rows_are_computed_after_a_stop_or_a_longer_export(extractor, tmp_path, home, monkeypatch):
-    monkeypatch.setattr(running, "SHARD_ROWS", 10)
-    monkeypatch.setattr(running, "BATCHES_A_SHARD", 0)
+    monkeypatch.setattr(running, "ROW_CHARACTERS", running.BATCHES_AT_ONCE * extractor.runtime.characters_at_once // 10)
     out = tmp_path / "out.jsonl"
     out.write_text("earlier")
 
@@ -321,16 +335,16 @@ def test_only_new_rows_are_computed_after_a_stop_or_a_longer_export(extractor, t
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt), progress.watched_by(interrupt):
-        write_results(extractor, ReviewFile(EXAMPLES), out)
+        write_results(extractor, ReviewTable(EXAMPLES), out)
     assert [path.read_text() for path in tmp_path.glob("*out.jsonl*")] == ["earlier"]
-    assert write_results(extractor, ReviewFile(EXAMPLES), out).computed == 16
+    assert write_results(extractor, ReviewTable(EXAMPLES), out).computed == 16
 
     longer = tmp_path / "longer.csv"
     longer.write_text(EXAMPLES.read_text().replace("Never again", "Avoid") + "0037,2026-07-01,Airport,Nice pool.\n")
-    assert write_results(extractor, ReviewFile(longer), out).computed == 2
+    assert write_results(extractor, ReviewTable(longer), out).computed == 2
     remembered = out.read_text()
     next(home.glob("extractions/*")).write_text("damaged" * 100)
-    assert write_results(extractor, ReviewFile(longer), out).computed == 37
+    assert write_results(extractor, ReviewTable(longer), out).computed == 37
     assert out.read_text() == remembered
 
 
@@ -340,3 +354,19 @@ def test_the_flow_writes_what_the_command_does(model, tmp_path):
 
     assert [flows.extract(model, EXAMPLES, tmp_path / "flow.jsonl").computed for _ in range(2)] == [36, 0]
     assert (tmp_path / "flow.jsonl").read_text() == cli("extract", model, EXAMPLES, home=tmp_path / "other").stdout
+
+
+@pytest.mark.slow
+def test_the_flow_passes_over_the_file_no_more_often_for_more_shards(model, tmp_path, home, monkeypatch):
+    from promptaste import flows
+    from promptaste.tasks import extraction
+
+    passes, lines = [], unpacking.Content.lines
+    monkeypatch.setattr(unpacking.Content, "lines", lambda *arguments: passes.append(1) or lines(*arguments))
+    counts = []
+    for rows, threshold in ((100, 0.5), (9, 0.6)):
+        monkeypatch.setattr(extraction, "ROWS_PER_SHARD", rows)
+        assert flows.extract(model, EXAMPLES, tmp_path / "flow.jsonl", threshold=threshold).computed == 36
+        counts.append(len(passes))
+    assert counts[1] == 2 * counts[0]
+    assert len(list(home.glob("artifacts/extraction/*"))) == 1 + 4 and not list(home.glob("artifacts/shard/*"))

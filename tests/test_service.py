@@ -130,7 +130,7 @@ def test_a_scheduled_run_fails_in_training_is_retried_and_gives_a_one_machine_bu
 
     service.set_state(run_id, "SCHEDULED")
     assert service.ended(run_id)["message"] == "Version 1 is now current."
-    states = eventually(lambda: (found := service.task_states(run_id)).get("hotel: remote-extraction 2/2") and found)
+    states = eventually(lambda: (found := service.task_states(run_id)).get("hotel: extraction 2/2") and found)
     assert {states[title] for title in (*done, "hotel: kernel-filling")} == {"Cached"}
     assert min(resumed_steps(service, "cpu-1")) > 0
     assert b"rude" in service.s3.files.cat_file(*service.stored("reports/hotel/report.html"))

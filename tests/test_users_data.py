@@ -10,7 +10,7 @@ from promptaste.formats import data_set
 from promptaste.formats.label_studio import CONFIG, parse_export
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.manifest import Plan
-from promptaste.schemas.triplets import Example, Span, Triplet
+from promptaste.schemas.triplets import Example, Finding, Span
 from promptaste.store import artifacts
 
 
@@ -71,7 +71,7 @@ def test_annotations_must_otherwise_agree():
 def row(aspect, opinion, stage):
     text = f"{aspect} was {opinion}"
     spans = {"aspect": Span.of(text, 0, len(aspect)), "opinion": Span.of(text, len(text) - len(opinion), len(text))}
-    return Example(text=text, triplets=[Triplet(**spans, polarity="NEG")], stage=stage)
+    return Example(text=text, triplets=[Finding(**spans, polarity="NEG")], stage=stage)
 
 
 def test_neither_card_nor_terminal_quotes_a_user():

@@ -1,13 +1,17 @@
 """Whether a new model may replace the current one."""
 
 import math
+import tomllib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from promptaste.evaluation.check import score_on_check
+from promptaste.evaluation.scores import overlap
 from promptaste.extraction.extractor import Extractor
+from promptaste.formats.inline import parse_inline
 from promptaste.schemas.model import Decision
 from promptaste.schemas.scores import Evaluation, Score
+from promptaste.schemas.triplets import Example
 
 BEHAVIOURS = {
     "finds praise": ("The {aspect} was excellent.", {("excellent", "POS")}),
@@ -28,6 +32,18 @@ class Contender(NamedTuple):
     extractor: Extractor
     gold: Sequence[Evaluation]
     """Two contenders are scored on the same files."""
+
+
+def check_sentences() -> list[Example]:
+    """Built-in ones on which two models can be compared, so that the gate needs no gold."""
+    text = Path(__file__).with_name("check.toml").read_text(encoding="utf-8")
+    return [parse_inline(line, "") for line in tomllib.loads(text)["sentences"].splitlines()]
+
+
+def score_on_check(extractor: Extractor) -> Score:
+    """By overlap, so that a model is not marked down for drawing its spans as its user's labels do."""
+    examples = check_sentences()
+    return overlap(examples, [result.triplets for result in extractor.extract(e.text for e in examples)])
 
 
 def noise(triplets: int) -> float:

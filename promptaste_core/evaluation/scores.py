@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from promptaste.matching import Predictions, match
 from promptaste.schemas.scores import Evaluation, Score
-from promptaste.schemas.triplets import POLARITIES, Example, Triplet
+from promptaste.schemas.triplets import POLARITIES, Example, Finding
 
 
 def overlap(gold: Sequence[Example], predictions: Predictions) -> Score:
@@ -20,7 +20,7 @@ def overlap(gold: Sequence[Example], predictions: Predictions) -> Score:
     return Score.of(sum(correct), len(correct), sum(found), len(found))
 
 
-def _is_simple(triplet: Triplet) -> bool:
+def _is_simple(triplet: Finding) -> bool:
     return triplet.polarity != "NEU" and len(triplet.aspect.text.split()) == len(triplet.opinion.text.split()) == 1
 
 
@@ -40,5 +40,5 @@ def evaluate(name: str, gold: Sequence[Example], predictions: Predictions) -> Ev
     return Evaluation(gold=name, texts=len(gold), scores=scores)
 
 
-def _has(polarity: str) -> Callable[[Triplet], bool]:
+def _has(polarity: str) -> Callable[[Finding], bool]:
     return lambda triplet: triplet.polarity == polarity

@@ -5,27 +5,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from pydantic import TypeAdapter
 
-from promptaste.extraction.screening import screen
-from promptaste.graph.decoding import Batch, decode_batch
-from promptaste.graph.leaning import Leaning
-from promptaste.graph.runtime import BackgroundRuntime
+from promptaste import seeds
+from promptaste.batches import filled
+from promptaste.files import sha256
+from promptaste.graph.decoding import Batch
+from promptaste.graph.policy import find
+from promptaste.graph.runtime import Runtime
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.model import ModelInfo
-from promptaste.schemas.triplets import TRIPLET_COLUMNS, Result, Results
-from promptaste.text.language import english_parts
-from promptaste.text.table import windows_of
+from promptaste.schemas.model import ModelInfo, Policy
+from promptaste.schemas.triplets import FindingRow, Result, Results
+from promptaste.text.english import WORDS_FILE
+from promptaste.text.identifying import is_foreign, segment
+from promptaste.text.screening import screen
+from promptaste.text.segmenting import windows_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-EXTRACTION_VERSION = 6
+EXTRACTION_VERSION = 7
 """Raise it when the same model would give other results, so that remembered ones are not reused."""
 MIN_THRESHOLD = 0.01
 LEAST_CHARACTERS = 50
 """What a shorter text counts as, so that a batch of empty ones ends too."""
-_RESULTS = TypeAdapter(list[Result])
 
 
 def check_threshold(threshold: float) -> float:
@@ -37,16 +39,17 @@ def check_threshold(threshold: float) -> float:
 class Extractor:
     """A loaded model, as `promptaste.load` returns it. Threads can share one."""
 
-    def __init__(
-        self, runtime: BackgroundRuntime, folder: Path, info: ModelInfo, threshold: float | None = None
-    ) -> None:
+    def __init__(self, runtime: Runtime, folder: Path, info: ModelInfo, threshold: float | None = None) -> None:
         self.runtime = runtime
         self.folder = folder
         self.info = info
-        self.threshold = info.threshold if threshold is None else check_threshold(threshold)
-        self._leaning = Leaning()
-        if info.complaint_threshold:
-            self._leaning = Leaning.towards_complaints(info.complaint_threshold, info.threshold)
+        self.threshold = info.policy.threshold if threshold is None else check_threshold(threshold)
+
+    @property
+    def fingerprint(self) -> str:
+        """Of everything that decides a text's result."""
+        parts = self.info.files, self.info.policy.model_dump(), self.threshold, type(self.runtime).__name__
+        return f"{self.info.id}-{EXTRACTION_VERSION}-{seeds.derive(*parts, sha256(WORDS_FILE)):x}"
 
     def extract(self, texts: Iterable[str | None], threshold: float | None = None) -> list[Result]:
         """One result per text, in order. None, NaN and pandas' NA count as empty texts."""
@@ -57,24 +60,25 @@ class Extractor:
         threshold = self.threshold if threshold is None else check_threshold(threshold)
         reading = None
         # While the network reads a batch, the one before it is decoded and the one after it is split.
-        for batch in _batches([texts] if isinstance(texts, str) else texts, self.runtime.characters_at_once):
+        strings = map(_as_text, [texts] if isinstance(texts, str) else texts)
+        for batch in filled(strings, characters_of, self.runtime.characters_at_once):
             previous, reading = reading, _Reading(batch)
             if previous:
                 previous.wait()
             reading.start(self.runtime)
             if previous:
-                yield from previous.results(threshold, self._leaning)
+                yield from previous.results(self.info.policy, threshold)
         if reading:
             reading.wait()
-            yield from reading.results(threshold, self._leaning)
+            yield from reading.results(self.info.policy, threshold)
 
     def frame(self, column: "pd.Series[str]", threshold: float | None = None) -> "pd.DataFrame":
         """A row per finding, indexed like `column`, so that it joins its table. A remark's aspect is empty."""
         import pandas as pd
 
-        found = [(i, f.flat()) for i, result in enumerate(self.stream(column, threshold)) for f in result.findings]
+        found = [(i, f.row()) for i, result in enumerate(self.stream(column, threshold)) for f in result.findings]
         index = column.index.take([i for i, _ in found])
-        return pd.DataFrame([row for _, row in found], index=index, columns=list(TRIPLET_COLUMNS))
+        return pd.DataFrame([row for _, row in found], index=index, columns=list(FindingRow._fields))
 
 
 class _Reading:
@@ -84,41 +88,31 @@ class _Reading:
         self._texts = texts
         self._results = {text: screen(text) for text in dict.fromkeys(texts)}
         readable = [text for text, result in self._results.items() if result is None]
-        words, sentences, self._foreign = english_parts(readable)
-        self._batch = Batch(readable, words, *windows_of(sentences))
+        words, read, self._sentences = segment(readable)
+        self._batch = Batch(readable, words, *windows_of(read))
         self._distinct: dict[tuple[str, ...], int] = {}
         windows = self._batch.windows.forms(words)
         self._places = [self._distinct.setdefault(forms, len(self._distinct)) for forms in windows]
         self._predictions: list[np.ndarray] = []
 
-    def start(self, runtime: BackgroundRuntime) -> None:
+    def start(self, runtime: Runtime) -> None:
         self._running = runtime.start(list(self._distinct))
 
     def wait(self) -> None:
         self._predictions = list(self._running)
 
-    def results(self, threshold: float, leaning: Leaning) -> list[Result]:
-        found = decode_batch(self._batch, [self._predictions[i] for i in self._places], threshold, leaning)
+    def results(self, policy: Policy, threshold: float) -> list[Result]:
+        found = find(self._batch, [self._predictions[i] for i in self._places], policy, threshold)
         self._predictions = []
-        rows = (
-            {"text": text, "triplets": triplets, "remarks": remarks, "english": not foreign}
-            for text, triplets, remarks, foreign in zip(self._batch.texts, *found, self._foreign.tolist())
-        )
-        read = dict(zip(self._batch.texts, _RESULTS.validate_python(rows)))
+        read = {
+            text: Result.of(text, findings, english=not is_foreign(sentences), sentences=tuple(sentences))
+            for text, findings, sentences in zip(self._batch.texts, found, self._sentences)
+        }
         return [self._results[text] or read[text] for text in self._texts]
 
 
-def _batches(values: Iterable[object], characters: int) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for text in map(_as_text, values):
-        batch.append(text)
-        size += max(len(text), LEAST_CHARACTERS)
-        if size >= characters:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def characters_of(text: str | None) -> int:
+    return max(len(text or ""), LEAST_CHARACTERS)
 
 
 def _as_text(value: object) -> str:

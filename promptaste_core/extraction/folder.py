@@ -7,7 +7,7 @@ from pathlib import Path
 
 from promptaste.extraction.extractor import Extractor
 from promptaste.files import atomic_path, sha256
-from promptaste.graph.runtime import BackgroundRuntime
+from promptaste.graph.runtime import Runtime
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.model import MODEL_FILE, MODEL_FORMAT, ModelInfo
 
@@ -33,7 +33,7 @@ def verify(folder: Path, names: Iterable[str] | None = None) -> ModelInfo:
 
 
 def open_model(folder: Path, threshold: float | None = None, device: str = "cpu") -> Extractor:
-    runtime: BackgroundRuntime
+    runtime: Runtime
     if device == "cpu":
         from promptaste.extraction.runtime import OnnxRuntime
 

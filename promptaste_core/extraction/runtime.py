@@ -11,13 +11,14 @@ import joblib
 import numpy as np
 import onnxruntime
 
-from promptaste.graph.inputs import Inputs, Vocabulary
+from promptaste.batches import of_equal_length, of_size
+from promptaste.graph.inputs import ParserInputs, Vocabulary
 from promptaste.graph.runtime import unpadded
 
 ONNX_FILE = "model.onnx"
 CHARACTERS_A_CORE = 60_000
 """Under a second's work."""
-BATCH_TOKENS = 256
+TOKENS_A_RUN = 256
 """Enough to repay reading the weights, and few enough to stay in a core's cache."""
 PARTS_A_CORE = 6
 """Cores take a part at a time, so they finish nearly together."""
@@ -45,9 +46,9 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"], disabled_optimizers=slower)
 
 
-def batch_tokens(session: onnxruntime.InferenceSession) -> int:
+def tokens_a_run(session: onnxruntime.InferenceSession) -> int:
     """0 for a graph that reads one text at a time."""
-    return 0 if session.get_inputs()[0].shape[0] == 1 else BATCH_TOKENS
+    return 0 if session.get_inputs()[0].shape[0] == 1 else TOKENS_A_RUN
 
 
 class OnnxRuntime:
@@ -59,22 +60,21 @@ class OnnxRuntime:
         self._path = (folder / ONNX_FILE).resolve()
         self._stamp = _stamp(self._path)
         self._session = open_session(self._path)
-        self._batch_tokens = batch_tokens(self._session)
+        self._tokens_a_run = tokens_a_run(self._session)
         self._vocabulary = Vocabulary.load(folder)
         self._cores = min(usable_cores(), MOST_CORES)
         self.characters_at_once = CHARACTERS_A_CORE * self._cores
 
-    def predict(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
-        return list(self.start(sentences))
-
     def start(self, sentences: Sequence[Sequence[str]]) -> Iterator[np.ndarray]:
         encoded = self._vocabulary.encode(sentences)
-        batches = encoded.equal_batches(self._batch_tokens)[::-1]
+        # The product for a single word is summed in another order, so padding it would change its last bits.
+        lengths, is_single = encoded.lengths, [len(sentence) == 1 for sentence in sentences]
+        batches = sorted(of_equal_length(lengths, self._tokens_a_run, is_single), key=lambda batch: -lengths[batch[0]])
         size = len(batches) // (PARTS_A_CORE * self._cores) + 1
-        parts = [encoded.each_padded(batches[first : first + size]) for first in range(0, len(batches), size)]
+        parts = list(map(encoded.each_padded, of_size(batches, size)))
         return unpadded(sentences, zip(batches, self._spread(parts, len(sentences)), strict=True))
 
-    def _spread(self, parts: list[list[Inputs]], sentences: int) -> Iterator[np.ndarray]:
+    def _spread(self, parts: list[list[ParserInputs]], sentences: int) -> Iterator[np.ndarray]:
         if self._suits_processes(sentences):
             options = {"return_as": "generator", "pre_dispatch": "all", "batch_size": 1}
             spread = joblib.Parallel(self._cores, "loky", idle_worker_timeout=IDLE_SECONDS, **options)
@@ -94,7 +94,7 @@ def _stamp(path: Path) -> tuple[int, int] | None:
     return (path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None
 
 
-def _run(session: onnxruntime.InferenceSession, part: list[Inputs]) -> list[np.ndarray]:
+def _run(session: onnxruntime.InferenceSession, part: list[ParserInputs]) -> list[np.ndarray]:
     return [session.run(None, inputs._asdict())[0] for inputs in part]
 
 
@@ -103,5 +103,5 @@ def _session_of_process(path: Path, _stamp: object) -> onnxruntime.InferenceSess
     return open_session(path)
 
 
-def _run_apart(path: Path, stamp: object, part: list[Inputs]) -> list[np.ndarray]:
+def _run_apart(path: Path, stamp: object, part: list[ParserInputs]) -> list[np.ndarray]:
     return _run(_session_of_process(path, stamp), part)

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from promptaste.extraction.extractor import Extractor
-from promptaste.graph.runtime import BackgroundRuntime
+from promptaste.batches import filled, of_size
+from promptaste.extraction.extractor import Extractor, characters_of
+from promptaste.graph.runtime import Runtime
 from promptaste.schemas.triplets import Result
 
 CHARACTERS_A_SENTENCE = 480
@@ -21,7 +22,7 @@ class _Stopped(Exception):
 class _StoppableRuntime:
     """One text can hold thousands of sentences, so stopping between texts would not do."""
 
-    def __init__(self, runtime: BackgroundRuntime, stop: threading.Event) -> None:
+    def __init__(self, runtime: Runtime, stop: threading.Event) -> None:
         self.runtime, self.stop = runtime, stop
         self.characters_at_once = runtime.characters_at_once
 
@@ -29,10 +30,9 @@ class _StoppableRuntime:
         step = self.characters_at_once // CHARACTERS_A_SENTENCE
         order = sorted(range(len(sentences)), key=lambda i: len(sentences[i]))  # Similar lengths share batches.
         found: dict[int, np.ndarray] = {}
-        for first in range(0, len(order), step):
+        for chosen in of_size(order, step):
             if self.stop.is_set():
                 raise _Stopped
-            chosen = order[first : first + step]
             found.update(zip(chosen, self.runtime.start([sentences[i] for i in chosen]), strict=True))
         return (found[i] for i in range(len(sentences)))
 
@@ -45,20 +45,11 @@ def extract_until(
     stoppable.runtime = _StoppableRuntime(extractor.runtime, stop)
     results: dict[str | None, Result] = {}
     try:
-        for group in _groups(list(dict.fromkeys(texts)), extractor.runtime.characters_at_once):
+        # Splitting words takes seconds too, if a whole request is split before its first sentence is read.
+        for group in filled(dict.fromkeys(texts), characters_of, extractor.runtime.characters_at_once):
             if stop.is_set():
                 return None
             results.update(zip(group, stoppable.extract(group, threshold)))
     except _Stopped:
         return None
     return [results[text] for text in texts]
-
-
-def _groups(texts: Sequence[str | None], most: int) -> Iterator[Sequence[str | None]]:
-    """Splitting words takes seconds too, if a whole request is split before its first sentence is read."""
-    start = characters = 0
-    for end, text in enumerate(texts, start=1):
-        characters += len(text or "")
-        if characters >= most or end == len(texts):
-            yield texts[start:end]
-            start, characters = end, 0

@@ -4,7 +4,7 @@ import ast
 import re
 
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.triplets import POLARITIES, Example, Remark, Span, Triplet
+from promptaste.schemas.triplets import NO_ASPECT, POLARITIES, Example, Finding, Span
 from promptaste.text.words import split_words, word_range
 
 IMPLICIT = [-1]
@@ -37,15 +37,14 @@ def _parse(line: str) -> Example:
             raise ValueError(f"{positions} does not name words of a sentence of {len(words)}")
         return Span.of(text, words[min(positions)].start(), words[max(positions)].end())
 
-    triplets, remarks = [], []
+    findings = []
     for aspect, opinion, polarity in ast.literal_eval(fields[2]):
         if str(polarity).upper() not in POLARITIES:
             raise ValueError(f"the polarity {polarity!r} is none of {', '.join(POLARITIES)}")
-        if IMPLICIT not in (aspect, opinion):
-            triplets.append(Triplet(aspect=span(aspect), opinion=span(opinion), polarity=polarity.upper()))
-        elif opinion != IMPLICIT:
-            remarks.append(Remark(opinion=span(opinion), polarity=polarity.upper()))
-    return Example(text=text, triplets=tuple(triplets), remarks=tuple(remarks), stage="labels")
+        if opinion != IMPLICIT:
+            named = NO_ASPECT if aspect == IMPLICIT else span(aspect)
+            findings.append(Finding(aspect=named, opinion=span(opinion), polarity=polarity.upper()))
+    return Example.of(text, findings, stage="labels")
 
 
 def format_line(example: Example) -> str:

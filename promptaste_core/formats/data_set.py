@@ -18,7 +18,7 @@ USERS_STAGES = ("reviews", "labels")
 
 
 def describe(example: Example) -> str:
-    return "; ".join(f"({', '.join(filter(None, f.flat()[:3]))})" for f in example.findings) or "no opinion"
+    return "; ".join(f"({f.summary})" for f in example.findings) or "no opinion"
 
 
 class Statistics:

@@ -15,7 +15,7 @@ CHAT_TASK = (
 )
 
 
-class Row(Example):
+class PublishedRow(Example):
     id: str
 
 
@@ -30,8 +30,8 @@ class ChatRow(Record):
     messages: tuple[Message, ...]
 
 
-def as_row(example: Example) -> Row:
-    return Row(id=row_id(example.text), **dict(example))
+def as_row(example: Example) -> PublishedRow:
+    return PublishedRow(id=row_id(example.text), **dict(example))
 
 
 def as_tokens(example: Example) -> TokenRow:
@@ -58,7 +58,7 @@ def as_chat(example: Example) -> ChatRow:
 
 
 CONFIGS: dict[str, tuple[type[Record], Callable[[Example], Record]]] = {
-    "default": (Row, as_row),
+    "default": (PublishedRow, as_row),
     "tokens": (TokenRow, as_tokens),
     "chat": (ChatRow, as_chat),
 }

@@ -2,10 +2,10 @@
 
 import re
 
-from promptaste.schemas.triplets import Example, Polarity, Remark, Span, Triplet
+from promptaste.schemas.triplets import NO_ASPECT, Example, Finding, Polarity, Span
 
 SIGNS: dict[str, Polarity] = {"+": "POS", "-": "NEG", "=": "NEU"}
-NO_ASPECT = "0"
+UNNAMED = "0"
 _LABEL = re.compile(
     r"\{(?P<aspect>[^{}\[\]|]+)\|(?P<number>\d+)\}|\[(?P<opinion>[^{}\[\]|]+)\|(?P<about>\d+(?:,\d+)*)(?P<sign>[-+=])\]"
 )
@@ -28,8 +28,7 @@ def parse_inline(line: str, stage: str) -> Example:
     text += line[position:]
     if re.search(r"[{}\[\]|]", text):
         raise ValueError("a label is malformed")
-    if set(aspects) != {number for _, number, _ in opinions} - {NO_ASPECT}:
+    if set(aspects) != {number for _, number, _ in opinions} - {UNNAMED}:
         raise ValueError("the numbers of the aspects and of the opinions differ")
-    triplets = [Triplet(aspect=aspects[n], opinion=span, polarity=p) for span, n, p in opinions if n != NO_ASPECT]
-    remarks = [Remark(opinion=span, polarity=p) for span, n, p in opinions if n == NO_ASPECT]
-    return Example(text=text, triplets=tuple(triplets), remarks=tuple(remarks), stage=stage)
+    findings = (Finding(aspect=aspects.get(n, NO_ASPECT), opinion=span, polarity=p) for span, n, p in opinions)
+    return Example.of(text, findings, stage=stage)

@@ -8,7 +8,7 @@ from typing import Any
 
 from promptaste.files import write_text
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.triplets import POLARITIES, Example, Remark, Result, Span, Triplet
+from promptaste.schemas.triplets import POLARITIES, Example, Finding, Result, Span
 
 ASPECT = "Aspect"
 CONFIG = """\
@@ -89,7 +89,7 @@ def _agreed(text: str, annotations: Sequence[dict[str, Any]]) -> Example:
 
 def _example(text: str, result: Sequence[dict[str, Any]]) -> Example:
     regions = {r["id"]: (r["value"]["labels"][0], _span(text, r["value"])) for r in result if r["type"] == "labels"}
-    triplets = []
+    findings = []
     related: set[str] = set()
     for relation in (r for r in result if r["type"] == "relation"):
         ends = relation["from_id"], relation["to_id"]
@@ -98,15 +98,15 @@ def _example(text: str, result: Sequence[dict[str, Any]]) -> Example:
             raise ValueError(
                 f"the relation of {aspect.text!r} and {opinion.text!r} must join an aspect and an opinion."
             )
-        triplets.append(Triplet(aspect=aspect, opinion=opinion, polarity=polarity))
+        findings.append(Finding(aspect=aspect, opinion=opinion, polarity=polarity))
         related.update(ends)
     alone = [regions[region] for region in regions if region not in related]
     # A lone opinion is a remark, and a lone aspect is a leftover. Both together look like a forgotten relation.
     if len({label == ASPECT for label, _ in alone}) == 2:
         names = ", ".join(repr(span.text) for _, span in alone)
         raise ValueError(f"{names} have no relation. Draw one, or delete them.")
-    remarks = tuple(Remark(opinion=span, polarity=label) for label, span in alone if label in POLARITIES)
-    return Example(text=text, triplets=tuple(dict.fromkeys(triplets)), remarks=remarks, stage="labels")
+    findings += [Finding(opinion=span, polarity=label) for label, span in alone if label in POLARITIES]
+    return Example.of(text, dict.fromkeys(findings), stage="labels")
 
 
 def _span(text: str, value: dict[str, Any]) -> Span:

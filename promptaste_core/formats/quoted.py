@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from promptaste.schemas.endpoint import Reply
-from promptaste.schemas.triplets import Example, Polarity, Remark, Span, Triplet
+from promptaste.schemas.triplets import Example, Finding, Polarity, Span
 from promptaste.text.english import word_list
 from promptaste.text.words import Word, span_of, split_words
 
@@ -65,24 +65,22 @@ def read_sentences(reply: Reply, model: type[Item], drops: Counter[str]) -> list
 def quote(example: Example) -> list[dict[str, str]]:
     """In the order of the opinions. A remark has an empty aspect."""
     findings = sorted(example.findings, key=lambda finding: finding.opinion.start)
-    return [dict(zip(Quoted.model_fields, finding.flat()[:3])) for finding in findings]
+    return [{"aspect": f.aspect.text, "opinion": f.opinion.text, "polarity": f.polarity} for f in findings]
 
 
 def locate(text: str, labels: Sequence[Quoted], stage: str) -> Example:
     """One bad label spoils the sentence: without it, the row would teach that its opinion is none."""
-    words, triplets, remarks = split_words(text), [], []
+    words, findings = split_words(text), []
     for label, opinion in zip(labels, _opinions(text, words, labels)):
         named = (label.aspect or "").strip()
         if not named or named.lower() in word_list("pronouns"):
-            remarks.append(Remark(opinion=opinion, polarity=label.polarity))
+            findings.append(Finding(opinion=opinion, polarity=label.polarity))
             continue
         if not (aspects := _places(text, words, named)):
             raise LabelError("aspect not in its text")
         aspect = min(aspects, key=lambda span: max(span.start - opinion.end, opinion.start - span.end))
-        triplets.append(Triplet(aspect=aspect, opinion=opinion, polarity=label.polarity))
-    example = Example(
-        text=text, triplets=tuple(dict.fromkeys(triplets)), remarks=tuple(dict.fromkeys(remarks)), stage=stage
-    )
+        findings.append(Finding(aspect=aspect, opinion=opinion, polarity=label.polarity))
+    example = Example.of(text, dict.fromkeys(findings), stage=stage)
     _check(example)
     return example
 

@@ -11,10 +11,11 @@ from promptaste.grammar.lexicon import Lexicon
 from promptaste.grammar.patterns import Node, parse, slots
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.recipe import KernelSettings
-from promptaste.schemas.triplets import OPPOSITE, Example, Polarity, Remark, Span, Triplet
+from promptaste.schemas.triplets import NO_ASPECT, OPPOSITE, Example, Finding, Polarity, Span
 from promptaste.text.editing import capitalise, restyle
 from promptaste.text.english import article, is_plural
-from promptaste.text.words import WINDOW, split_words
+from promptaste.text.segmenting import WINDOW
+from promptaste.text.words import split_words
 
 BUILT_IN_SLOTS = frozenset({"aspect", "other", "domain", "word", "coinage", "kernel", "any-kernel"})
 ATTEMPTS = 20
@@ -109,20 +110,14 @@ class KernelFiller:
         def span(pieces: range) -> Span:
             return Span.of(text, offsets[pieces[0]][0], offsets[pieces[-1]][1])
 
-        triplets = tuple(
-            Triplet(aspect=span(aspect), opinion=span(opinion), polarity=group.polarity)
+        findings = (
+            Finding(aspect=aspect, opinion=span(opinion), polarity=group.polarity)
             for group in self._groups
-            for aspect in group.aspects
+            for aspect in [span(pieces) for pieces in group.aspects if pieces] or [NO_ASPECT]
             for opinion in group.opinions
-            if aspect and opinion
+            if opinion
         )
-        remarks = tuple(
-            Remark(opinion=span(opinion), polarity=group.polarity)
-            for group in self._groups
-            for opinion in group.opinions
-            if opinion and not any(group.aspects)
-        )
-        return Example(text=text, triplets=triplets, remarks=remarks, stage=stage, kernels=tuple(self._kernels))
+        return Example.of(text, findings, stage=stage, kernels=self._kernels)
 
     def _any_polarity(self) -> Polarity:
         weights = self.grammar.polarity_weights

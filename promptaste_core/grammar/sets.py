@@ -19,7 +19,7 @@ def _read(name: str) -> dict[str, Any]:
 def with_sets(settings: KernelSettings) -> KernelSettings:
     """The settings with their sets written out, before their own kernels. Word lists are phrases too."""
     lists = word_lists()
-    phrases: dict[str, Phrase] = {name: tuple(words.split()) for name, words in lists.items() if name != "opinions"}
+    phrases: dict[str, Phrase] = {name: tuple(words.split()) for name, words in lists.items() if type(words) is str}
     for kind, by_polarity in lists["opinions"].items():
         phrases[kind] = {polarity: tuple(words.split()) for polarity, words in by_polarity.items()}
     parts = [*(Grammar.model_validate(_read(file)) for name in settings.sets for file in _FILES[name]), settings]

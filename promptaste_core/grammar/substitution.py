@@ -10,10 +10,11 @@ from collections.abc import Iterable, Iterator
 
 from promptaste.grammar.filling import KernelFiller
 from promptaste.grammar.lexicon import follows_article
-from promptaste.schemas.triplets import OPPOSITE, Example, Finding, Polarity, Span
+from promptaste.schemas.triplets import OPPOSITE, Example, Polarity, Span
 from promptaste.text.editing import replace_spans
 from promptaste.text.english import article, opinion_words
-from promptaste.text.words import WINDOW, split_words
+from promptaste.text.segmenting import WINDOW
+from promptaste.text.words import split_words
 
 STAGE = "substitution"
 STAND_INS = {
@@ -61,12 +62,8 @@ def _variant(filler: KernelFiller, example: Example) -> Example:
         return example
     variant = replace_spans(example, texts).model_copy(update={"stage": STAGE})
     if turned:
-        return variant.model_copy(update={"triplets": _turned(variant.triplets), "remarks": _turned(variant.remarks)})
+        return variant.with_findings(f.model_copy(update={"polarity": OPPOSITE[f.polarity]}) for f in variant.findings)
     return variant
-
-
-def _turned(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(finding.model_copy(update={"polarity": OPPOSITE[finding.polarity]}) for finding in findings)
 
 
 def _articles(text: str, texts: dict[Span, str]) -> dict[Span, str]:

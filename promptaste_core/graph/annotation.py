@@ -54,19 +54,16 @@ def to_graph(example: Example, words: Sequence[Word], depths: Sequence[int], dro
                 boundaries[ANCHORS + head, ANCHORS + boundary] = label
         return ANCHORS + head
 
-    for triplet in example.triplets:
-        if not (word_range(words, triplet.aspect) and word_range(words, triplet.opinion)):
+    for finding in example.findings:
+        if not all(word_range(words, span) for span in finding.spans):
             drops["span without a word"] += 1
             continue
-        aspect, opinion = head_of(triplet.aspect), head_of(triplet.opinion)
-        if aspect == opinion:
+        *aspects, opinion = map(head_of, finding.spans)
+        if opinion in aspects:
             drops["aspect and opinion share a head"] += 1
             continue
-        relations[POLARITIES.index(triplet.polarity), opinion] = Label.POLARITY
-        relations[opinion, aspect] = Label.VIEW_ON
-    for remark in example.remarks:
-        if word_range(words, remark.opinion):
-            relations[POLARITIES.index(remark.polarity), head_of(remark.opinion)] = Label.POLARITY
+        relations[POLARITIES.index(finding.polarity), opinion] = Label.POLARITY
+        relations |= {(opinion, aspect): Label.VIEW_ON for aspect in aspects}
     return Graph(
         example=example,
         words=tuple(word.form for word in words),

@@ -6,7 +6,7 @@ import numpy as np
 
 from promptaste.ragged import bounds_of
 from promptaste.schemas.graph import ANCHORS, Label
-from promptaste.text.table import Runs
+from promptaste.text.segmenting import Runs
 
 
 class Chances:

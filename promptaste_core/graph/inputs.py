@@ -3,7 +3,7 @@
 import json
 import struct
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, pairwise, starmap
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -19,7 +19,7 @@ _PIECE = struct.Struct("=2i")
 """A token's id; and its word's GloVe row if it is the word's first token, or else 0."""
 
 
-class Inputs(NamedTuple):
+class ParserInputs(NamedTuple):
     tokens: np.ndarray
     """`[batch, tokens]` ids."""
     owners: np.ndarray
@@ -29,7 +29,7 @@ class Inputs(NamedTuple):
 
 
 class Encoded(NamedTuple):
-    """The rows of `Inputs` for many sentences, end to end and with no padding."""
+    """The rows of `ParserInputs` for many sentences, end to end and with no padding."""
 
     tokens: np.ndarray
     owners: np.ndarray
@@ -42,34 +42,21 @@ class Encoded(NamedTuple):
         """In tokens."""
         return np.diff(self.token_bounds).tolist()
 
-    def equal_batches(self, budget: int) -> list[list[int]]:
-        """Indices of sentences with equally many tokens: one, or as many as fit `budget`."""
-        # The product for a single word is summed in another order, so padding it would change its last bits.
-        kinds = 2 * np.diff(self.token_bounds) + (np.diff(self.word_bounds) == 1)
-        order, batches = kinds.argsort(kind="stable").tolist(), []
-        distinct, counts = np.unique(kinds, return_counts=True)
-        for kind, (first, stop) in zip(distinct.tolist(), pairwise(bounds_of(counts).tolist())):
-            size = max(budget // (kind // 2), 1)
-            batches += [order[start : min(start + size, stop)] for start in range(first, stop, size)]
-        return batches
-
-    def padded(self, batch: Sequence[int]) -> Inputs:
+    def padded(self, batch: Sequence[int]) -> ParserInputs:
         rows = np.asarray(batch)
         tokens, in_tokens = _padded_places(self.token_bounds, rows)
         words, in_words = _padded_places(self.word_bounds, rows)
-        return Inputs(
+        return ParserInputs(
             self.tokens[tokens], np.where(in_tokens, self.owners[tokens], -2), np.where(in_words, self.words[words], 0)
         )
 
-    def each_padded(self, batches: Sequence[Sequence[int]]) -> list[Inputs]:
+    def each_padded(self, batches: Sequence[Sequence[int]]) -> list[ParserInputs]:
         """`padded` of each batch, cut from that of all together, which is far quicker for many small ones."""
         whole, bounds = self.padded(list(chain.from_iterable(batches))), bounds_of(lengths_of(batches))
         longest = (np.maximum.reduceat(real.sum(1), bounds[:-1]) for real in (whole.owners > -2, whole.words > 0))
         return [
-            Inputs(
-                whole.tokens[start:stop, :tokens], whole.owners[start:stop, :tokens], whole.words[start:stop, :words]
-            )
-            for (start, stop), tokens, words in zip(pairwise(bounds.tolist()), *longest)
+            ParserInputs(whole.tokens[rows, :tokens], whole.owners[rows, :tokens], whole.words[rows, :words])
+            for rows, tokens, words in zip(starmap(slice, pairwise(bounds.tolist())), *longest)
         ]
 
 
@@ -124,17 +111,5 @@ class Vocabulary:
         tokens[token_bounds[:-1]], tokens[places], owners[places] = self._start, ids, place_of_word[word_of_piece]
         return Encoded(tokens, owners, glove_rows[first_pieces].astype(np.int64), token_bounds, word_bounds)
 
-    def inputs(self, sentences: Sequence[Sequence[str]]) -> Inputs:
+    def inputs(self, sentences: Sequence[Sequence[str]]) -> ParserInputs:
         return self.encode(sentences).padded(range(len(sentences)))
-
-
-def token_batches(lengths: Sequence[int], order: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indices of similar length, at most `budget` tokens with padding. Equal lengths keep their `order`."""
-    batch: list[int] = []
-    for index in sorted(order, key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[index] > budget:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch

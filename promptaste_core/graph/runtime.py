@@ -5,28 +5,26 @@ from typing import Protocol
 
 import numpy as np
 
-from promptaste.graph.decoding import decode_sentences
+from promptaste.batches import of_size
+from promptaste.graph.decoding import Batch
+from promptaste.graph.policy import find
 from promptaste.schemas.graph import ANCHORS
-from promptaste.schemas.triplets import Example, Labelled, Triplet
+from promptaste.schemas.model import Policy
+from promptaste.schemas.triplets import Example, Finding, Labelled
 from promptaste.text.words import Word, split_words
 
 EXAMPLES_AT_ONCE = 2048
 
 
 class Runtime(Protocol):
-    def predict(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
-        """Each sentence's edge probabilities `[labels, nodes, nodes]`."""
-
-
-class BackgroundRuntime(Protocol):
-    """One that works while its caller gets on with the batches before and after."""
+    """It works while its caller gets on with the batches before and after."""
 
     @property
     def characters_at_once(self) -> int:
         """The text in a batch that keeps it busy."""
 
     def start(self, sentences: Sequence[Sequence[str]]) -> Iterator[np.ndarray]:
-        """As `predict`, but it is taking the results that waits for them."""
+        """Each sentence's edge probabilities `[labels, nodes, nodes]`. It is taking them that waits for them."""
 
 
 def unpadded(
@@ -40,17 +38,16 @@ def unpadded(
 
 
 def decode_examples(
-    runtime: Runtime, examples: Sequence[Example], thresholds: Sequence[float]
-) -> Iterator[tuple[Example, list[Word], np.ndarray, tuple[Labelled, ...]]]:
-    """Examples of one sentence each, with their words, edge probabilities, and what is found at each threshold."""
-    for start in range(0, len(examples), EXAMPLES_AT_ONCE):
-        chunk = examples[start : start + EXAMPLES_AT_ONCE]
-        texts = [example.text for example in chunk]
-        sentences = [split_words(text) for text in texts]
-        probabilities = runtime.predict([[word.form for word in words] for words in sentences])
-        readings = [decode_sentences(texts, sentences, probabilities, threshold) for threshold in thresholds]
-        yield from zip(chunk, sentences, probabilities, zip(*readings))
+    runtime: Runtime, examples: Sequence[Example], policies: Sequence[Policy]
+) -> Iterator[tuple[Example, list[Word], np.ndarray, list[Labelled]]]:
+    """Examples of one sentence each, with their words, edge probabilities, and what is found under each policy."""
+    for chunk in of_size(examples, EXAMPLES_AT_ONCE):
+        sentences = [split_words(example.text) for example in chunk]
+        batch = Batch.of_sentences([example.text for example in chunk], sentences)
+        probabilities = list(runtime.start(batch.windows.forms(batch.words)))
+        readings = [map(Labelled.of, batch.texts, find(batch, probabilities, policy)) for policy in policies]
+        yield from zip(chunk, sentences, probabilities, map(list, zip(*readings)))
 
 
-def predict_triplets(runtime: Runtime, examples: Sequence[Example], threshold: float) -> list[Sequence[Triplet]]:
-    return [found.triplets for *_, (found,) in decode_examples(runtime, examples, [threshold])]
+def predict_triplets(runtime: Runtime, examples: Sequence[Example], policy: Policy) -> list[Sequence[Finding]]:
+    return [found.triplets for *_, (found,) in decode_examples(runtime, examples, [policy])]

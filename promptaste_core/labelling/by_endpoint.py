@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pydantic import BaseModel
 
+from promptaste.batches import of_size
 from promptaste.formats.quoted import LabelError, Quoted, locate, quote, read_sentences, reply_schema
 from promptaste.schemas.endpoint import Message, Reply, Request
 from promptaste.schemas.triplets import Example
@@ -21,10 +22,6 @@ class NumberedSentence(BaseModel):
     labels: list[Quoted]
 
 
-def _batches(sentences: Sequence[Example], size: int) -> list[Sequence[Example]]:
-    return [sentences[start : start + size] for start in range(0, len(sentences), size)]
-
-
 def _asking(sentences: Iterable[Example]) -> Message:
     numbered = [{"number": number, "text": each.text} for number, each in enumerate(sentences, start=1)]
     return Message(role="user", content=as_json(numbered))
@@ -38,13 +35,13 @@ def labelling_requests(sentences: Sequence[Example], size: int) -> list[Request]
         Message(role="assistant", content=as_json(shown)),
     )
     schema = reply_schema("number", "integer")
-    return [Request(messages=(*teaching, _asking(batch)), reply_schema=schema) for batch in _batches(sentences, size)]
+    return [Request(messages=(*teaching, _asking(batch)), reply_schema=schema) for batch in of_size(sentences, size)]
 
 
 def labelled_rows(
     sentences: Sequence[Example], size: int, replies: Iterable[Reply], drops: Counter[str]
 ) -> Iterator[Example]:
-    for batch, reply in zip(_batches(sentences, size), replies, strict=True):
+    for batch, reply in zip(of_size(sentences, size), replies, strict=True):
         answers = read_sentences(reply, NumberedSentence, drops)
         drops.update("answer for no sentence" for answer in answers if not 1 <= answer.number <= len(batch))
         for number, sentence in enumerate(batch, start=1):

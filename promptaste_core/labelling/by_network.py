@@ -6,9 +6,10 @@ import numpy as np
 
 from promptaste.graph.runtime import Runtime, decode_examples
 from promptaste.schemas.graph import Edge, Graph, Label
+from promptaste.schemas.model import Policy
 from promptaste.schemas.triplets import Example
 
-SURE, POSSIBLE = 0.45, 0.08
+SURE, POSSIBLE = Policy(threshold=0.45), Policy(threshold=0.08)
 FAINTEST_EDGE = 0.01
 """A student is told that the edges below this chance are absent."""
 
@@ -18,13 +19,9 @@ def label(runtime: Runtime, sentences: Sequence[Example]) -> Iterator[Example]:
     for sentence, _, _, (sure, possible) in decode_examples(runtime, sentences, [SURE, POSSIBLE]):
         # An opinion that may have an aspect is no sure remark.
         unnamed = {remark.opinion for remark in possible.remarks}
-        triplets = [triplet.model_copy(update={"score": 1.0}) for triplet in sure.triplets]
-        remarks = [remark.model_copy(update={"score": 1.0}) for remark in sure.remarks if remark.opinion in unnamed]
-        labelled = [triplet.opinion for triplet in triplets] + [remark.opinion for remark in remarks]
-        unsure = {f.opinion: None for f in possible.findings if not any(map(f.opinion.overlaps, labelled))}
-        yield sentence.model_copy(
-            update={"triplets": tuple(triplets), "remarks": tuple(remarks), "unsure": tuple(unsure)}
-        )
+        labels = [f.model_copy(update={"score": 1.0}) for f in sure.findings if f.aspect or f.opinion in unnamed]
+        unsure = {f.opinion: None for f in possible.findings if not any(f.opinion.overlaps(o.opinion) for o in labels)}
+        yield sentence.with_findings(labels, unsure=tuple(unsure))
 
 
 def teach(runtime: Runtime, sentences: Sequence[Example]) -> Iterator[Graph]:
@@ -34,5 +31,5 @@ def teach(runtime: Runtime, sentences: Sequence[Example]) -> Iterator[Graph]:
             Edge(head=i, dependent=j, label=Label(kind), chance=float(probabilities[kind, i, j]))
             for kind, i, j in np.argwhere(probabilities >= FAINTEST_EDGE).tolist()
         )
-        example = Example(text=sentence.text, triplets=found.triplets, remarks=found.remarks, stage=sentence.stage)
+        example = Example.of(sentence.text, found.findings, stage=sentence.stage)
         yield Graph(example=example, words=tuple(word.form for word in words), edges=edges)

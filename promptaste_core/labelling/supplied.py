@@ -1,28 +1,23 @@
 """A user's labelled texts as training sentences."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from promptaste.schemas.triplets import Example
-from promptaste.text.words import WINDOW, split_sentences
+from promptaste.text.editing import shifted
+from promptaste.text.segmenting import WINDOW, sentence_words
 
 
-def labelled_sentences(examples: Iterable[Example], drops: Counter[str]) -> Iterator[Example]:
+def labelled_sentences(examples: Sequence[Example], drops: Counter[str]) -> Iterator[Example]:
     """The parser reads a sentence at a time, so it cannot learn a triplet that spans two."""
-    for example in examples:
+    for example, sentences in zip(examples, sentence_words([example.text for example in examples])):
         kept = 0
-        for words in split_sentences(example.text):
-            start, end = words[0].start, words[-1].end
-            inside = [
-                t.shifted(-start)
-                for t in example.triplets
-                if start <= min(t.aspect.start, t.opinion.start) and max(t.aspect.end, t.opinion.end) <= end
-            ]
+        for words in sentences:
             if len(words) <= WINDOW:
-                kept += len(inside)
+                start, end = words[0].start, words[-1].end
+                inside = [f for f in example.findings if all(start <= s.start and s.end <= end for s in f.spans)]
                 text = example.text[start:end].encode(errors="replace").decode()
-                remarks = [
-                    r.shifted(-start) for r in example.remarks if start <= r.opinion.start < r.opinion.end <= end
-                ]
-                yield Example(text=text, triplets=tuple(inside), remarks=tuple(remarks), stage=example.stage)
+                sentence = Example.of(text, (shifted(finding, -start) for finding in inside), stage=example.stage)
+                kept += len(sentence.triplets)
+                yield sentence
         drops["triplet across sentences, or in too long a one"] += len(example.triplets) - kept

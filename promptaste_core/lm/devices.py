@@ -55,7 +55,7 @@ def _has_bfloat16(kind: str) -> bool:
     return kind == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def batch_tokens(device: torch.device) -> int:
+def inference_tokens(device: torch.device) -> int:
     """The tokens in a batch for inference. A processor gains nothing from more than its caches hold."""
     return 32768 if device.type == "cuda" else 1536
 

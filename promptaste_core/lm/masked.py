@@ -1,6 +1,5 @@
 """Predictions at a mask, from any Hugging Face masked language model."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from promptaste.batches import of_equal_length
 from promptaste.lm import devices, hub
 from promptaste.schemas.errors import PromptasteError
 
@@ -68,12 +68,9 @@ class MaskedLM:
             yield [batch[row] for row in rows], made
 
     def _unpadded(self, prompts: Sequence[Prompt]) -> Iterator[list[Prompt]]:
-        by_length = defaultdict(list)
-        for prompt in dict.fromkeys(prompts):
-            by_length[len(prompt)].append(prompt)
-        for length, group in by_length.items():
-            size = max(1, devices.batch_tokens(self.device) // length)
-            yield from (group[start : start + size] for start in range(0, len(group), size))
+        distinct = list(dict.fromkeys(prompts))
+        for batch in of_equal_length(list(map(len, distinct)), devices.inference_tokens(self.device)):
+            yield [distinct[index] for index in batch]
 
     def _at_first_mask(self, prompts: Sequence[Prompt]) -> torch.Tensor:
         ids = devices.put(np.array(prompts), self.device)

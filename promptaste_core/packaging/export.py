@@ -16,7 +16,6 @@ from typing import Any
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from promptaste.graph.inputs import Inputs
 from promptaste.lm import hub
 from promptaste.packaging.quantising import quantise_by_token
 from promptaste.parser.network import Network
@@ -30,7 +29,8 @@ def export_parser(network: Network, path: Path, calibration: Sequence[Sequence[s
     # In these parts, the padding after a sentence's last word would change its scores.
     batched = not (settings.lstm_layers or settings.attention_heads or settings.iterations)
     sentence = ["The", "tracer", "reads", "this", "unremarkable", "sentence", "."]
-    example = dict(zip(Inputs._fields, network.tensors(network.vocabulary.inputs([sentence] * (2 if batched else 1)))))
+    inputs = network.vocabulary.inputs([sentence] * (2 if batched else 1))
+    example = dict(zip(inputs._fields, network.tensors(inputs)))
     if not calibration:
         _trace(network.parser, example, path)
     else:
@@ -55,7 +55,7 @@ def _smoothed(network: Network, sentences: Sequence[Sequence[str]]) -> torch.nn.
         for layer in copy.parser.encoder.modules():
             if isinstance(layer, torch.nn.Linear):
                 hooks.enter_context(layer.register_forward_pre_hook(record))
-        copy.predict(sentences)
+        list(copy.start(sentences))
     for layer, peak in peaks.items():
         factor = peak.clamp(min=peak.median()) ** -SMOOTHING
         layer.get_parameter("weight").data /= factor

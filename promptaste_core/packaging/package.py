@@ -6,75 +6,60 @@ from pathlib import Path
 from promptaste.extraction.folder import CARD_FILE, open_model
 from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime
 from promptaste.files import sha256
-from promptaste.graph.runtime import predict_triplets
+from promptaste.graph.runtime import Runtime, decode_examples, predict_triplets
 from promptaste.markdown import table
 from promptaste.matching import match
 from promptaste.packaging.export import export_parser
 from promptaste.parser.network import Network
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.model import MODEL_FILE, ModelInfo, Origin
-from promptaste.schemas.triplets import Example, Triplet
+from promptaste.schemas.model import MODEL_FILE, ModelInfo, Origin, Policy, with_odds
+from promptaste.schemas.recipe import PackagingSettings
+from promptaste.schemas.triplets import Example
 from promptaste.text.words import split_words
 from promptaste.writing.written import CORPUS
 
 MIN_AGREEMENT = 96.0
 MARGIN = 0.05
-"""A triplet this near the threshold may fall on either side of it without the two models disagreeing."""
+"""A finding this near the threshold may fall on either side of it without the two models disagreeing."""
 
 
-def choose_threshold(network: Network, held_out: Sequence[Example], candidates: Sequence[float]) -> float:
-    """The one that agrees best with held-out training labels. No gold label plays a part."""
-    predictions = predict_triplets(network, held_out, min(candidates))
-    return max(candidates, key=lambda threshold: match(held_out, _above(predictions, threshold)).f1)
+def choose_policy(network: Runtime, held_out: Sequence[Example], settings: PackagingSettings) -> Policy:
+    """With the recipe's threshold, or with the one of several that agrees best with held-out training labels."""
+    policies = [Policy.of(each, settings.complaint_threshold, settings.tone_weight) for each in settings.thresholds]
+    return max(policies, key=lambda policy: match(held_out, predict_triplets(network, held_out, policy)).f1)
 
 
-def package(
-    network: Network,
-    held_out: Sequence[Example],
-    threshold: float,
-    origin: Origin,
-    folder: Path,
-    complaint_threshold: float | None = None,
-) -> float:
+def package(network: Network, held_out: Sequence[Example], policy: Policy, origin: Origin, folder: Path) -> float:
     """Returns how far the exported model agrees with the network, in percent."""
-    predictions = predict_triplets(network, held_out, threshold - MARGIN)
+    sure, possible = _readings(network, held_out, policy)
     network.save(folder)
     calibration = [[word.form for word in split_words(example.text)] for example in held_out[:100]]
     for int8 in (True, False):
         export_parser(network, folder / ONNX_FILE, calibration if int8 else ())
-        agreement = _agreement(
-            predictions, predict_triplets(OnnxRuntime(folder), held_out, threshold - MARGIN), threshold
-        )
+        exported_sure, exported_possible = _readings(OnnxRuntime(folder), held_out, policy)
+        found = sure | exported_sure
+        agreement = 100 * len(found & possible & exported_possible) / len(found) if found else 100.0
         if agreement >= MIN_AGREEMENT:
             break
     else:
-        raise PromptasteError(f"The exported model agrees with the trained one on only {agreement:.0f}% of triplets.")
+        raise PromptasteError(f"The exported model agrees with the trained one on only {agreement:.0f}% of findings.")
     files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
-    info = ModelInfo(
-        id=files[ONNX_FILE][:12],
-        threshold=threshold,
-        complaint_threshold=complaint_threshold,
-        int8=int8,
-        files=files,
-        **dict(origin),
-    )
+    info = ModelInfo(id=files[ONNX_FILE][:12], policy=policy, int8=int8, files=files, **dict(origin))
     (folder / MODEL_FILE).write_text(info.model_dump_json(indent=2), encoding="utf-8")
     (folder / CARD_FILE).write_text(_card(info), encoding="utf-8")
     open_model(folder).extract(example.text for example in held_out[:10])
     return agreement
 
 
-def _above(predictions: Sequence[Sequence[Triplet]], threshold: float) -> list[list[Triplet]]:
-    return [[triplet for triplet in triplets if triplet.score >= threshold] for triplets in predictions]
-
-
-def _agreement(first: Sequence[Sequence[Triplet]], second: Sequence[Sequence[Triplet]], threshold: float) -> float:
-    def keys(predictions: Sequence[Sequence[Triplet]], limit: float) -> set[object]:
-        return {(i, t.aspect, t.opinion, t.polarity) for i, row in enumerate(_above(predictions, limit)) for t in row}
-
-    kept = keys(first, threshold) | keys(second, threshold)
-    shared = kept & keys(first, threshold - MARGIN) & keys(second, threshold - MARGIN)
-    return 100 * len(shared) / len(kept) if kept else 100.0
+def _readings(runtime: Runtime, examples: Sequence[Example], policy: Policy) -> tuple[set[object], set[object]]:
+    """The triplets and the opinions that are found under the policy, and those that are with a margin."""
+    looser = policy.model_copy(update={"threshold": policy.threshold - MARGIN})
+    readings: tuple[set[object], set[object]] = set(), set()
+    for example, _, _, found in decode_examples(runtime, examples, [policy, looser]):
+        for keys, labelled in zip(readings, found):
+            keys.update((example.text, f.opinion, f.polarity) for f in labelled.findings)
+            keys.update((example.text, t.opinion, t.polarity, t.aspect) for t in labelled.triplets)
+    return readings[0], readings[0] | readings[1]
 
 
 def _card(info: ModelInfo) -> str:
@@ -91,8 +76,9 @@ def _card(info: ModelInfo) -> str:
         "Domains": ", ".join(info.domains),
         "Recipe": info.recipe,
         "Seed": str(info.seed),
-        "Threshold, chosen on held-out training data": info.threshold,
-        "Threshold for complaints, from the recipe": info.complaint_threshold or info.threshold,
+        "Threshold": info.policy.threshold,
+        "Threshold for complaints": round(with_odds(info.policy.threshold, 1 / info.policy.complaint_odds), 4),
+        "Weight of the review's tone on praise": info.policy.tone_weight,
         "Exported graph": "int8" if info.int8 else "float32",
         "Format": info.format,
     }
@@ -104,6 +90,8 @@ It was trained on model-labelled data. {labels}
 Its accuracy on your reviews is unknown until you run `promptaste evaluate` with gold labels.
 
 {table(["Setting", "Value"], facts.items())}
+
+The thresholds and the weight come from the recipe. Those of the built-in recipes were set on gold dev files.
 
 ## Made from
 

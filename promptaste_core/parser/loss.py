@@ -9,14 +9,14 @@ from torch.nn import functional
 from promptaste.lm import devices
 from promptaste.parser.network import Network
 from promptaste.ragged import bounds_of, lengths_of, rows_and_places
-from promptaste.schemas.graph import ANCHORS, NEGATIVE, Graph, Label
+from promptaste.schemas.graph import ANCHORS, Graph, Label
 
 
 class GraphLoss:
     """Of any batch of `graphs`, by their indices. Inputs and targets are laid out as arrays once."""
 
-    def __init__(self, network: Network, graphs: Sequence[Graph], label_weight: float, complaint_weight: float) -> None:
-        self.network, self.label_weight, self.complaint_weight = network, label_weight, complaint_weight
+    def __init__(self, network: Network, graphs: Sequence[Graph], label_weight: float) -> None:
+        self.network, self.label_weight = network, label_weight
         self.encoded = network.vocabulary.encode([graph.words for graph in graphs])
         self._words = np.diff(self.encoded.word_bounds)
         edges = [edge for graph in graphs for edge in graph.edges]
@@ -53,8 +53,7 @@ class GraphLoss:
         given = devices.put(self._chances[chosen], device)
         chances = weights.new_zeros(len(batch), len(Label), nodes, nodes)
         chances[row, label, head, dependent], weights[row, head, dependent] = given, torch.ones_like(given)
-        negative = chances[:, Label.POLARITY, NEGATIVE, :, None]
-        return chances, weights + (self.complaint_weight - 1) * chances[:, Label.VIEW_ON] * negative
+        return chances, weights
 
 
 def _items(bounds: np.ndarray, batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

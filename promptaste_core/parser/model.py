@@ -8,7 +8,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from promptaste.parser.aoi import AOI, TriAOI
 from promptaste.parser.mean_field import mean_field
-from promptaste.schemas.graph import ANCHORS, NEGATIVE, Label
+from promptaste.schemas.graph import ANCHORS, Label
 from promptaste.schemas.recipe import ParserSettings
 
 MAX_DISTANCE = 16
@@ -19,13 +19,11 @@ FULL_ATTENTION = ("bert", "roberta")
 
 
 class Parser(nn.Module):
-    """Its tensor arguments are those of `Inputs`."""
+    """Its tensor arguments are those of `ParserInputs`."""
 
     def __init__(self, encoder: Any, settings: ParserSettings, glove: torch.Tensor | None = None) -> None:
         super().__init__()
         self.settings = settings
-        self.complaint_bias = 0.0
-        """Added to the logit of each view-on edge from a negative opinion, once training is over."""
         self.encoder = encoder
         if not settings.encoder_dropout:
             for layer in encoder.modules():
@@ -54,12 +52,7 @@ class Parser(nn.Module):
     def forward(self, tokens: torch.Tensor, owners: torch.Tensor, words: torch.Tensor) -> torch.Tensor:
         """`[batch, labels, nodes, nodes]`: the chance that an edge exists and has that label."""
         edges, labels, allowed = self.scores(tokens, owners, words)
-        labels = labels.softmax(1)
-        if self.complaint_bias:
-            negative = edges[:, :ANCHORS].sigmoid()
-            negative = negative[:, NEGATIVE] / negative.sum(1).clamp(min=1e-9)
-            edges = edges + self.complaint_bias * negative[:, :, None] * labels[:, Label.VIEW_ON]
-        return (edges.sigmoid() * allowed)[:, None] * labels
+        return (edges.sigmoid() * allowed)[:, None] * labels.softmax(1)
 
     def scores(self, tokens: torch.Tensor, owners: torch.Tensor, words: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """Edge logits `[batch, n, n]`, label logits `[batch, labels, n, n]`, and the possible edges `[batch, n, n]`."""

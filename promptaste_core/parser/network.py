@@ -12,11 +12,14 @@ import torch
 from safetensors.torch import load_file, save
 from tokenizers import normalizers
 
-from promptaste.graph.inputs import Inputs, Vocabulary, token_batches
+from promptaste.batches import of_similar_length
+from promptaste.graph.inputs import ParserInputs, Vocabulary
 from promptaste.graph.runtime import unpadded
 from promptaste.lm import devices, hub
 from promptaste.parser.model import Parser
 from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.graph import ANCHORS, NEGATIVE, Label
+from promptaste.schemas.model import with_odds
 from promptaste.schemas.recipe import ParserSettings
 
 WEIGHTS_FILE = "model.safetensors"
@@ -52,16 +55,13 @@ class Network:
         encoder = _without_pooler(AutoModel.from_config(AutoConfig.for_model(**saved["encoder"])))
         parser = Parser(encoder, ParserSettings.model_validate(saved["settings"]), weights.get("glove.weight"))
         parser.load_state_dict(weights)
-        parser.complaint_bias = saved.get("complaint_bias", 0.0)
+        if bias := saved.get("complaint_bias"):
+            parser.register_forward_hook(lambda _parser, _inputs, chances: _as_exported(chances, bias))
         return cls(parser.to(device).eval(), Vocabulary.load(folder))
 
     def save(self, folder: Path) -> None:
         encoder = {k: v for k, v in self.parser.encoder.config.to_dict().items() if not k.startswith("_")}
-        saved = {
-            "settings": self.parser.settings.model_dump(),
-            "encoder": encoder,
-            "complaint_bias": self.parser.complaint_bias,
-        }
+        saved = {"settings": self.parser.settings.model_dump(), "encoder": encoder}
         (folder / PARSER_FILE).write_text(json.dumps(saved, indent=2), encoding="utf-8")
         weights = {name: w.cpu().contiguous() for name, w in self.parser.state_dict().items()}
         (folder / WEIGHTS_FILE).write_bytes(save(weights))  # safetensors' own writer hides a full disk's OSError.
@@ -73,18 +73,14 @@ class Network:
 
     @property
     def characters_at_once(self) -> int:
-        return BATCHES_AT_ONCE * CHARACTERS_A_TOKEN * max(devices.batch_tokens(self.device), 4096)
+        return BATCHES_AT_ONCE * CHARACTERS_A_TOKEN * max(devices.inference_tokens(self.device), 4096)
 
-    def tensors(self, inputs: Inputs) -> list[torch.Tensor]:
+    def tensors(self, inputs: ParserInputs) -> list[torch.Tensor]:
         return [devices.put(array, self.device) for array in inputs]
-
-    def predict(self, sentences: Sequence[Sequence[str]]) -> list[np.ndarray]:
-        """Each sentence's edge probabilities `[labels, nodes, nodes]`."""
-        return list(self.start(sentences))
 
     @torch.inference_mode()
     def start(self, sentences: Sequence[Sequence[str]]) -> Iterator[np.ndarray]:
-        """As `predict`, but a GPU may still be at work when it returns."""
+        """Each sentence's edge probabilities `[labels, nodes, nodes]`. A GPU may still be at work when it returns."""
         self.parser.eval()
         encoded = self.vocabulary.encode(sentences)
 
@@ -92,7 +88,7 @@ class Network:
             with devices.mixed_precision(self.device) if self.rounded else nullcontext():
                 return devices.fetch_later(self.parser(*self.tensors(encoded.padded(indices))))
 
-        batches = token_batches(encoded.lengths, range(len(sentences)), devices.batch_tokens(self.device))
+        batches = of_similar_length(encoded.lengths, range(len(sentences)), devices.inference_tokens(self.device))
         return self._unpadded(sentences, [done for batch in batches for done in devices.within_memory(run, batch)])
 
     def _unpadded(
@@ -100,6 +96,14 @@ class Network:
     ) -> Iterator[np.ndarray]:
         devices.wait(self.device)
         yield from unpadded(sentences, [(indices, batch.numpy()) for indices, batch in batches])
+
+
+def _as_exported(chances: torch.Tensor, bias: float) -> torch.Tensor:
+    """A model of format 1 can state a bias on complaints' view-on edges, which its exported graph holds too."""
+    edges = chances.sum(1, keepdim=True).clamp(1e-9, 1)
+    negative = edges[:, :, NEGATIVE] / edges[:, :, :ANCHORS].sum(2)
+    odds = (bias * negative[..., None] * chances[:, Label.VIEW_ON, None] / edges).exp()
+    return chances * with_odds(edges, odds) / edges
 
 
 def _without_pooler(encoder: torch.nn.Module) -> torch.nn.Module:

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from promptaste import progress, seeds
-from promptaste.graph.inputs import token_batches
+from promptaste.batches import of_similar_length
 from promptaste.graph.runtime import predict_triplets
 from promptaste.lm import devices
 from promptaste.matching import match
@@ -17,6 +17,7 @@ from promptaste.parser.loss import GraphLoss
 from promptaste.parser.network import Network
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.graph import Graph
+from promptaste.schemas.model import Policy
 from promptaste.schemas.recipe import TrainingSettings
 
 WARM_UP = 0.08
@@ -34,9 +35,9 @@ def hold_out(graphs: Sequence[Graph], share: float) -> tuple[list[Graph], list[G
 def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings, seed: int, scratch: Path) -> History:
     """Leave the best epoch's weights in `network`. A checkpoint in `scratch` is picked up where it stopped."""
     training, held_out = hold_out(graphs, settings.held_out)
-    loss = GraphLoss(network, training, settings.label_weight, settings.complaint_weight)
+    loss = GraphLoss(network, training, settings.label_weight)
     lengths = loss.encoded.lengths
-    per_epoch = len(list(token_batches(lengths, range(len(training)), settings.batch_tokens)))
+    per_epoch = len(list(of_similar_length(lengths, range(len(training)), settings.batch_tokens)))
     total = per_epoch * settings.epochs
     optimiser = _optimiser(network, settings)
     peak_rates = [group["lr"] for group in optimiser.param_groups]
@@ -60,7 +61,7 @@ def train(network: Network, graphs: Sequence[Graph], settings: TrainingSettings,
             history.step += 1
             progress.report("Training", history.step, total)
         examples = [graph.example for graph in held_out]
-        history.agreement.append(match(examples, predict_triplets(network, examples, 0.5)).f1)
+        history.agreement.append(match(examples, predict_triplets(network, examples, Policy(threshold=0.5))).f1)
         if history.epochs_since_best == 0:
             checkpoint.best = {name: w.to("cpu", copy=True) for name, w in checkpoint.trainable().items()}
         checkpoint.record_losses(history)
@@ -92,7 +93,7 @@ def _backward_part(loss: GraphLoss, part: Sequence[int], words: int) -> torch.Te
 
 def _shuffled_batches(lengths: Sequence[int], budget: int, seed: int) -> list[list[int]]:
     rng = random.Random(seed)
-    batches = list(token_batches(lengths, rng.sample(range(len(lengths)), len(lengths)), budget))
+    batches = list(of_similar_length(lengths, rng.sample(range(len(lengths)), len(lengths)), budget))
     return rng.sample(batches, len(batches))
 
 

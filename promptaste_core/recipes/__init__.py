@@ -17,6 +17,8 @@ BUILT_IN = ("smoke", "default", "large", "fast", "paper-cpu", "paper")
 REMOVED_KEYS = {
     "annotation": "A trained network labels free text. Delete the table, and move review_sentences to [labelling].",
     "self_training": "Delete the table: a domain's network always learns from text that the general one labelled.",
+    "complaint_bias": "Delete it, and lower packaging.complaint_threshold to find more complaints.",
+    "complaint_weight": "Delete it, and lower packaging.complaint_threshold to find more complaints.",
 }
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -52,8 +54,8 @@ def validated(model: type[Model], values: dict[str, Any], source: str) -> Model:
     where = ".".join(map(str, problem["loc"]))
     if problem["type"] != "extra_forbidden":
         raise PromptasteError(f"{source}: {where}: {problem['msg']}.")
-    if model is Recipe and where in REMOVED_KEYS:
-        raise PromptasteError(f"{source} has the key {where}, which is gone. {REMOVED_KEYS[where]}")
+    if model is Recipe and (advice := REMOVED_KEYS.get(str(problem["loc"][-1]))):
+        raise PromptasteError(f"{source} has the key {where}, which is gone. {advice}")
     schema = model.model_json_schema()
     keys = {key for part in (schema, *schema.get("$defs", {}).values()) for key in part.get("properties", ())}
     close = get_close_matches(str(problem["loc"][-1]), keys - {str(problem["loc"][-1])}, n=1)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from promptaste.report.analysis import Analysis
-from promptaste.report.findings import ANY_FINDING, COMPLAINT, PRAISE, Subject
-from promptaste.report.groups import NOWHERE, Grouping
-from promptaste.report.rankings import best_quotes, opinions
-from promptaste.reviews.writer import carried
+from promptaste.analysis.analysis import Analysis
+from promptaste.analysis.findings import ANY_FINDING, COMPLAINT, PRAISE, Subject
+from promptaste.analysis.rankings import best_quotes, opinions
+from promptaste.spreadsheets import carried
+from promptaste.statistics.groups import NOWHERE, Grouping
 
 Cells = Sequence[Any]
 

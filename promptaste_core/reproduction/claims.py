@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from promptaste.evaluation.gold import BENCHMARKS
 from promptaste.reproduction import experiments
-from promptaste.reproduction.experiments import LAPTOP, MERGED, NO_CONTRAST, NO_PREFIX, RESTAURANT, SUPERVISED, Results
+from promptaste.reproduction.experiments import LAPTOP, MERGED, NO_CONTRAST, NO_PREFIX, RESTAURANT, SUPERVISED, Outcomes
 from promptaste.reproduction.sampling import TOP, is_misplaced
 from promptaste.schemas.triplets import Polarity
 
@@ -31,17 +31,17 @@ class Claim(NamedTuple):
         return "Held" if self.higher > self.lower else "Did not hold"
 
 
-def claims(results: Results) -> list[Claim]:
+def claims(results: Outcomes) -> list[Claim]:
     return [*_of_main_results(results), *_of_subset(results), *_of_samples(results)]
 
 
 def _mean(
-    results: Results, data: str, files: Sequence[str] = BENCHMARKS, measure: str = "triplet", value: str = "f1"
+    results: Outcomes, data: str, files: Sequence[str] = BENCHMARKS, measure: str = "triplet", value: str = "f1"
 ) -> float:
     return fmean(getattr(results.scores[data][file].scores[measure], value) for file in files)
 
 
-def _of_main_results(results: Results) -> Iterator[Claim]:
+def _of_main_results(results: Outcomes) -> Iterator[Claim]:
     merged, precision = _mean(results, MERGED), _mean(results, MERGED, value="precision")
     for name, scores in experiments.PUBLISHED["baselines"].items():
         yield Claim(f"It beats the supervised {name}", "mean F1, merged data against quoted", merged, fmean(scores))
@@ -66,7 +66,7 @@ def _of_main_results(results: Results) -> Iterator[Claim]:
     )
 
 
-def _of_subset(results: Results) -> Iterator[Claim]:
+def _of_subset(results: Outcomes) -> Iterator[Claim]:
     def subset(data: str, files: Sequence[str] = BENCHMARKS, value: str = "f1") -> float:
         return fmean(_mean(results, data, files, measure, value) for measure in experiments.READINGS.values())
 
@@ -86,7 +86,7 @@ def _of_subset(results: Results) -> Iterator[Claim]:
             yield Claim(f"{value} falls {name}", comparison, *scores)
 
 
-def _of_samples(results: Results) -> Iterator[Claim]:
+def _of_samples(results: Outcomes) -> Iterator[Claim]:
     for domain, files in _FILES.items():
         gold = {t.aspect.text.lower() for file in files for e in results.gold[file] for t in e.triplets}
         samples = (results.aspects[name] for name in (domain, NO_PREFIX))

@@ -23,7 +23,7 @@ PUBLISHED = tomllib.loads(files("promptaste.reproduction").joinpath("published.t
 
 
 @dataclass(frozen=True)
-class Results:
+class Outcomes:
     recipe: str
     seed: int
     scores: dict[str, dict[str, Evaluation]]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from promptaste.reproduction.experiments import NO_CONTRAST, NO_PREFIX, Results
+from promptaste.reproduction.experiments import NO_CONTRAST, NO_PREFIX, Outcomes
 from promptaste.reproduction.sampling import ASPECT_SAMPLES, OPINION_SAMPLES, TOP, is_misplaced
 
 PLAIN, MARKED = "#3b6ea5", "#d9822b"
@@ -19,7 +19,7 @@ class Picture(NamedTuple):
     png: bytes
 
 
-def figures(results: Results) -> dict[str, Picture]:
+def figures(results: Outcomes) -> dict[str, Picture]:
     """By file name, without its suffix."""
     aspects = Figure((10, 3.4), layout="constrained")
     for axes, (name, counts) in zip(aspects.subplots(1, len(results.aspects), sharex=True), results.aspects.items()):

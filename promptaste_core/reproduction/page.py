@@ -7,15 +7,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from promptaste.files import atomic_path, write_text
 from promptaste.reproduction.claims import NOISE, claims
-from promptaste.reproduction.experiments import Results
+from promptaste.reproduction.experiments import Outcomes
 from promptaste.reproduction.figures import figures
 from promptaste.reproduction.tables import tables
-from promptaste.reviews.writer import write_csv
+from promptaste.running.writer import write_csv
 
 PAGE_FILE = "index.html"
 
 
-def write_reproduction(results: Results, folder: Path) -> Path:
+def write_reproduction(results: Outcomes, folder: Path) -> Path:
     """Returns the page."""
     made_tables, pictures = tables(results), figures(results)
     for name, table in made_tables.items():

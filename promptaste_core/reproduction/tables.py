@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from promptaste.reproduction.experiments import PUBLISHED, READINGS, Results
+from promptaste.reproduction.experiments import PUBLISHED, READINGS, Outcomes
 from promptaste.schemas.triplets import Example
 
 _SCORES = ("Precision", "Recall", "F1", "Paper's precision", "Paper's recall", "Paper's F1")
@@ -12,13 +12,13 @@ _STATISTICS = ("Sentences", "Words a sentence", "Spans", "Words a span", "Relati
 Row = Sequence[str | float]
 
 
-class Table(NamedTuple):
+class PaperTable(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Row]
 
 
-def tables(results: Results) -> dict[str, Table]:
+def tables(results: Outcomes) -> dict[str, PaperTable]:
     """By file name, without its suffix."""
 
     def whole(name: str, measure: str) -> Iterator[Row]:
@@ -37,10 +37,10 @@ def tables(results: Results) -> dict[str, Table]:
     ]
     header = ("Training data", "Test file", *_SCORES)
     return {
-        "table-1": Table("Table 1: exact match on the test files", header, list(whole("table-1", "triplet"))),
-        "table-2": Table("Table 2: the single-word, non-neutral subset", ("Reading", *header), subset("table-2")),
-        "table-3": Table("Table 3: ablations, on that subset", ("Reading", *header), subset("table-3")),
-        "table-4": Table(
+        "table-1": PaperTable("Table 1: exact match on the test files", header, list(whole("table-1", "triplet"))),
+        "table-2": PaperTable("Table 2: the single-word, non-neutral subset", ("Reading", *header), subset("table-2")),
+        "table-3": PaperTable("Table 3: ablations, on that subset", ("Reading", *header), subset("table-3")),
+        "table-4": PaperTable(
             "Table 4: the gold data, all splits", ("Data set", "Statistic", "Ours", "Paper's"), statistics
         ),
     }

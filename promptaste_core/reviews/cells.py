@@ -2,6 +2,7 @@
 
 import re
 
+from promptaste.reviews.vocabulary import WORDS
 from promptaste.text.english import is_grammatical, is_negator, opinion_vocabulary
 
 _WORD = re.compile(r"[^\W\d_]+(?:['\u2019][^\W\d_]+)?")
@@ -12,12 +13,6 @@ _VALUE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _STRUCTURE = re.compile(r"""\[\s*['"{\[]|\{\s*['"]|https?://|www\.""")
-_SCALE = frozenset(
-    """very somewhat extremely slightly moderately quite fairly strongly mostly highly definitely probably completely
-    not at all neither nor or too so much a little far above below than as expected satisfied dissatisfied unsatisfied
-    agree disagree likely unlikely neutral positive negative mixed excellent good fair average poor bad terrible easy
-    difficult yes no maybe true false sure always often usually sometimes rarely never pos neg neu""".split()  # noqa: SIM905
-)
 _SAMPLE = 300
 SENTENCE_WORDS = 5
 
@@ -44,7 +39,7 @@ def words_in(text: str) -> list[str]:
 
 def is_choice(text: str) -> bool:
     """A point of a survey's scale."""
-    return all(word.lower() in _SCALE for word in words_in(text))
+    return all(word.lower() in WORDS.scale for word in words_in(text))
 
 
 def judges(text: str) -> bool:

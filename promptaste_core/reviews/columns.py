@@ -1,24 +1,14 @@
-"""Which columns hold the customer's words, by their names and a sample of their cells."""
+"""A column's score for each role, from its name and a sample of its cells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from promptaste.extraction.screening import screen
+from promptaste.reviews import dates, names, ratings
 from promptaste.reviews.cells import is_choice, is_prose, judges, words_in
-from promptaste.reviews.names import (
-    BODY,
-    POSSIBLE_SIDES,
-    SIDES,
-    Kind,
-    is_bare_comment,
-    is_copy,
-    is_question,
-    kind_of,
-    name_words,
-    plain,
-)
+from promptaste.reviews.vocabulary import WORDS, Role, Signs, points
 from promptaste.schemas.errors import PromptasteError
+from promptaste.text.screening import screen
 from promptaste.text.voices import is_reply
 
 PROSE_SHARE = 0.3
@@ -27,13 +17,23 @@ LONGEST_CHOICE = 7
 """In words: a longer answer was typed rather than chosen from a list."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
     name: str
     label: str
     """The question that a second header row gives it, or else its name."""
     cells: list[str]
     """The first filled ones."""
+
+    def points(self, role: Role) -> dict[str, float]:
+        if role == "date":
+            return points(self._date_signs(), role)
+        if role == "rating":
+            return points(self._rating_signs(), role)
+        return points(names.id_signs(self.name) if role == "id" else self._text_signs, role)
+
+    def score(self, role: Role) -> float:
+        return sum(self.points(role).values())
 
     @cached_property
     def texts(self) -> list[str]:
@@ -47,119 +47,72 @@ class Column:
     def prose(self) -> bool:
         return self.prose_count > 0 and self.prose_count >= PROSE_SHARE * len(self.texts)
 
-    @property
+    @cached_property
     def varied(self) -> bool:
         """Unlike a product's name or a survey's choices, which come again and again."""
         return len(set(self.texts)) > min(len(self.texts) / 2, MANY_VALUES)
 
-    @property
+    @cached_property
     def opinionated(self) -> bool:
         return any(self.texts) and sum(map(judges, self.texts)) >= len(self.texts) / 5
 
     @cached_property
-    def kind(self) -> Kind:
-        kind = kind_of(self.label)
-        if kind is Kind.UNKNOWN:
-            kind = kind_of(self.name)
-        if 2 * sum(map(is_reply, self.texts)) > len(self.texts):
-            return Kind.NEVER
-        return kind
+    def name_signs(self) -> Signs:
+        """Those on text and titles that hold, of its label or else of its name."""
+        signs = names.text_signs(self.label if any(names.text_signs(self.label).values()) else self.name)
+        return {sign: holds for sign, holds in signs.items() if holds}
+
+    @cached_property
+    def _text_signs(self) -> Signs:
+        words = set(names.name_words(self.name))
+        texts, prose, varied, opinionated = self.texts, self.prose, self.varied, self.opinionated
+        question, title = names.is_question(self.label), "is named as a title" in self.name_signs
+        open_question = question and (WORDS.sides | WORDS.body).intersection(names.name_words(self.label))
+        side = not self.name_signs and words & WORDS.possible_sides
+        long = any(len(words_in(text)) > LONGEST_CHOICE and is_prose(text) for text in texts)
+        stated_title = title and words & WORDS.review_titles
+        # A product's name may praise it, but is long and in capitals.
+        are_names = title and 2 * sum(len(words_in(text)) > 4 and not is_prose(text) for text in texts) > len(texts)
+        telling = title and not stated_title and varied and opinionated and not are_names
+        return {
+            **self.name_signs,
+            "asks for likes or comments, and the answers vary": open_question and varied,
+            "is a question with few different answers": question and not varied,
+            "is named as a good or bad side, and holds varied prose": side and varied and prose,
+            "holds prose": prose,
+            "holds varied prose": prose and varied,
+            "holds varied opinions": prose and varied and opinionated,
+            "holds long sentences": long and (prose or self.name_signs),
+            "holds a few labels": not (varied or prose or words & WORDS.sides),
+            "holds only points of a scale, or no words": all(map(is_choice, texts)),
+            "holds a company's replies": 2 * sum(map(is_reply, texts)) > len(texts),
+            "is named as the review's title, and says something": stated_title and (len(set(texts)) > 1 or opinionated),
+            "holds varied opinions that are no names": telling,
+            "is a summary or a subject, as no product's name is": telling and "title" not in words,
+        }
+
+    def _date_signs(self) -> Signs:
+        named = names.date_signs(f"{self.name} {self.label}")
+        dated = dates.are_dates(self.cells, numbers=bool(named["is named as a time"]))
+        expected = self.cells and ("date" in names.name_words(self.name) or dates.are_relative(self.cells))
+        # Reading such a column fails with the reason why there is no trend.
+        return {**named, "holds dates": dated, "should hold dates, but they cannot be read": expected and not dated}
+
+    def _rating_signs(self) -> Signs:
+        rated = ratings.are_ratings(self.cells)
+        # A place's stars are the same in each of its reviews.
+        varied = rated and len(set(self.cells)) > 1
+        return {**names.rating_signs(self.label), "holds ratings": rated, "holds different ratings": varied}
 
 
 def resolve(name: str, columns: Sequence[str], source: object) -> str:
     """The column of that name, whatever its case and spacing."""
-    matches = [name] if name in columns else [column for column in columns if plain(column) == plain(name)]
+    matches = [name] if name in columns else [column for column in columns if names.plain(column) == names.plain(name)]
     if len(matches) != 1:
         problem = "several columns like" if matches else "no column"
-        raise PromptasteError(f"{source} has {problem} {name!r}. {listing(columns)}")
+        raise PromptasteError(f"{source} has {problem} {name!r}. Columns found: {quoted(columns)}.")
     return matches[0]
-
-
-def listing(columns: Sequence[str]) -> str:
-    return f"Columns found: {quoted(columns) or 'none'}."
 
 
 def quoted(columns: Sequence[str]) -> str:
     return ", ".join(repr(column[:100]) for column in columns[:100])
-
-
-def text_columns(columns: Mapping[str, Column], source: object) -> list[str]:
-    """Every column of the customer's words, in the file's order. In doubt it refuses."""
-    possible = [column for column in columns.values() if column.kind is not Kind.NEVER]
-    named = _without_copies([column for column in possible if _named_as_text(column)])
-    unnamed = [c for c in possible if c.kind is Kind.UNKNOWN and c.prose]
-    titles = [c for c in possible if c.kind is Kind.TITLE and c.texts]
-    if any(column.prose for column in named):
-        # The named columns may be an afterthought beside the real text.
-        most = max(column.prose_count for column in named)
-        rivals = [c for c in unnamed if c.varied and c.opinionated and c.prose_count > 2 * most]
-    else:
-        rivals = [column for column in unnamed if column.varied]
-    if any(column.prose and {"review", "feedback", "complaint"} & set(name_words(column.name)) for column in named):
-        # Beside a review, a comment is as often the company's as the customer's.
-        rivals += [column for column in named if column.prose and is_bare_comment(column.name)]
-    if named and rivals:
-        raise _doubt(source, columns, [*named, *rivals])
-    taken = named or _unnamed_text(columns, possible, unnamed, titles, source)
-    taken = _without_copies([*taken, *_review_titles(titles)])
-    return [name for name in columns if any(column.name == name for column in taken)]
-
-
-def _named_as_text(column: Column) -> bool:
-    if column.kind is Kind.LIKELY:
-        long = any(len(words_in(text)) > LONGEST_CHOICE for text in column.texts if is_prose(text))
-        if not column.varied:
-            return long and not is_question(column.label)
-        if is_question(column.label) and not (SIDES | BODY).isdisjoint(name_words(column.label)):
-            return not all(map(is_choice, column.texts))  # "What did you dislike?" may get single words.
-        return long or (column.prose and column.opinionated)
-    if column.kind is Kind.UNKNOWN and POSSIBLE_SIDES.intersection(name_words(column.name)):
-        return column.varied and column.prose
-    if column.kind is not Kind.TEXT:
-        return False
-    is_label = not column.varied and not column.prose and SIDES.isdisjoint(name_words(column.name))
-    return not is_label and not all(map(is_choice, column.texts))
-
-
-def _unnamed_text(
-    columns: Mapping[str, Column], possible: list[Column], unnamed: list[Column], titles: list[Column], source: object
-) -> list[Column]:
-    """When no column is both named as text and filled with it."""
-    named = [c for c in possible if c.kind is Kind.TEXT and (not c.cells or any(map(words_in, c.cells)))]
-    prose = unnamed + [column for column in possible if column.kind is Kind.LIKELY and column.prose]
-    prose = [column for column in prose if column.varied] or ([] if named else prose)
-    if len(prose) > 1 or (prose and any(not column.cells for column in named)):
-        raise _doubt(source, columns, prose + named)
-    only = possible if len(columns) == 1 else []
-    if taken := prose or named or only or [column for column in titles if column.prose and column.opinionated][:1]:
-        return taken
-    raise _doubt(source, columns, [])
-
-
-def _review_titles(titles: list[Column]) -> list[Column]:
-    """A bare `title` is as often the product's or the place's."""
-    stated = [c for c in titles if {"review", "reviews", "headline"} & set(name_words(c.name))]
-    if stated:
-        return [column for column in stated if len(set(column.texts)) > 1 or column.opinionated]
-    likely = [column for column in titles if column.varied and column.opinionated and not _are_names(column.texts)]
-    return [column for column in likely if "title" not in name_words(column.name)] or likely
-
-
-def _are_names(texts: Sequence[str]) -> bool:
-    """A product's name may praise it, but is long and in capitals."""
-    return 2 * sum(len(words_in(text)) > 4 and not is_prose(text) for text in texts) > len(texts)
-
-
-def _without_copies(columns: list[Column]) -> list[Column]:
-    originals = [column for column in columns if not is_copy(column.name)]
-    if not any(column.prose for column in originals):
-        originals = columns
-    return [c for i, c in enumerate(originals) if not c.cells or all(c.cells != o.cells for o in originals[:i])]
-
-
-def _doubt(source: object, columns: Mapping[str, Column], candidates: Sequence[Column]) -> PromptasteError:
-    could_be = f" It could be {quoted(list({column.name: None for column in candidates}))}." if candidates else ""
-    return PromptasteError(
-        f"Cannot tell which column of {source} holds the reviews.{could_be} Name it with --text-column, once for each "
-        f"if there are several. {listing(list(columns))}"
-    )

@@ -1,19 +1,14 @@
-"""Finding the column of dates, and reading it. One order of day and month holds for a whole column."""
+"""Reading dates. One order of day and month holds for a whole column."""
 
 import re
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, timedelta
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 from dateutil.parser import parse
 
-from promptaste.reviews.columns import Column
-from promptaste.reviews.names import name_words, own_words
 from promptaste.schemas.errors import PromptasteError
-
-if TYPE_CHECKING:
-    from promptaste.reviews.reader import ReviewFile
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 FIRST_YEAR = 1990
@@ -31,47 +26,13 @@ _TIME = re.compile(
 _DATE_LIKE = re.compile(r"[^\W\d].*\d{4}|^20\d\d[-/.](?:1[3-9]|[23]\d)[-/.]")
 """Words and a year, or a year and then a day."""
 _RELATIVE = re.compile(r"\b(?:ago|yesterday|today)\b", re.IGNORECASE)
-_DATE_WORDS = {"date", "time", "timestamp", "datetime", "at", "on", "day", "month", "when", "ts", "epoch", "unix"}
-_WRITING = {"created", "creation", "create", "published", "publish", "posted", "post", "submitted", "submit"}
-_WRITING |= {"submission", "recorded", "reviewed", "written"}
-_SPELLING = {"utc", "iso", "dates", "and", "of", "str", "relative", "millis", "since"}
-_LATER = {"updated", "update", "modified", "edited", "added"}
-_NOT_THE_REVIEWS = frozenset(
-    """reply replied response responded answer owner scraped scrape scraping crawled crawl retrieval retrieved fetched
-    collected exported export extracted downloaded seen birth dob joined join member registered signup release released
-    launch""".split()  # noqa: SIM905
-)
 
 
-def find_date_column(columns: Sequence[Column]) -> str | None:
-    """When the review was written, or else the nearest thing, such as the date of the stay."""
-    ranked = [(rank, column) for column in columns if (rank := _rank(column))]
-    if dated := [(rank, column) for rank, column in ranked if _holds_dates(column, numbers=rank > 1)]:
-        return max(dated, key=lambda pair: pair[0])[1].name
-    # Reading it fails with the reason why there is no trend.
-    named = (
-        c for rank, c in ranked if c.cells and rank > 2 and ("date" in name_words(c.name) or _is_relative(c.cells))
-    )
-    return next((column.name for column in named), None)
-
-
-def _rank(column: Column) -> int:
-    words = own_words(column.name) | own_words(column.label)
-    if words & _NOT_THE_REVIEWS or len(words) > 8:
-        # In a survey with no other date, the response is the review.
-        return 2 if words - _DATE_WORDS == {"response"} and words & _DATE_WORDS else 0
-    if not words & (_DATE_WORDS | _WRITING | _LATER):
-        return 1
-    if words & _LATER or words - _DATE_WORDS - _WRITING - _SPELLING - {"review", "reviews"}:
-        return 3 if words & {"review", "reviews", "comment", "feedback", "start", "end"} else 2
-    return 5 if words - _DATE_WORDS - _SPELLING else 4
-
-
-def _holds_dates(column: Column, numbers: bool) -> bool:
-    """A bare number is a date only under a date's name. So is 1.2.10, which may be a version."""
-    sample = column.cells[:30]
-    cells = sample if numbers else [cell for cell in sample if _is_plain_date(cell)]
-    return 2 * sum(any(_parse(cell, order) for order in get_args(DateOrder)) for cell in cells) > len(sample)
+def are_dates(cells: Sequence[str], numbers: bool) -> bool:
+    """A bare number counts only with `numbers`, under a date's name. So does 1.2.10, which may be a version."""
+    sample = cells[:30]
+    plain = sample if numbers else [cell for cell in sample if _is_plain_date(cell)]
+    return 2 * sum(any(_parse(cell, order) for order in get_args(DateOrder)) for cell in plain) > len(sample)
 
 
 def _is_plain_date(cell: str) -> bool:
@@ -79,17 +40,13 @@ def _is_plain_date(cell: str) -> bool:
     return bool(re.search(r"\d{4}", cell) and (spelled or _NUMERIC.match(cell) or re.match(r"\d{4}[-/]\d\d[-/]", cell)))
 
 
-def _is_relative(values: Collection[str]) -> bool:
+def are_relative(values: Collection[str]) -> bool:
     return 2 * sum(bool(_RELATIVE.search(value)) for value in values) > len(values)
 
 
-def read_dates(file: "ReviewFile", column: str, order: DateOrder | None = None) -> dict[str, date]:
-    """The column's dates by `cell_text`. A cell that is no date is left out."""
-    return parse_dates(file.distinct(column), column, order)
-
-
-def parse_dates(values: Collection[str], column: str, order: DateOrder | None) -> dict[str, date]:
-    if _is_relative(values):
+def parse_dates(values: Collection[str], column: str, order: DateOrder | None = None) -> dict[str, date]:
+    """A value that is no date is left out."""
+    if are_relative(values):
         raise PromptasteError(
             f"The column {column!r} holds relative dates, such as {min(filter(_RELATIVE.search, values))[:60]!r}, "
             "which are too rough for a trend. Export the dates themselves."

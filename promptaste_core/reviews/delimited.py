@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from promptaste.reviews.cells import is_value
-from promptaste.reviews.grid import SAMPLE, SourceRow, Table, find_header, grid, names_text
+from promptaste.reviews.grid import SAMPLE, Sheet, SourceRow, find_header, grid, names_text
 from promptaste.reviews.names import is_usual
 from promptaste.reviews.unpacking import MAX_BYTES, Content
 from promptaste.schemas.errors import PromptasteError
-
-SEPARATORS = ",;\t|"
+from promptaste.spreadsheets import SEPARATORS
 
 
 def _head(content: Content, separator: str, wanted: Sequence[str]) -> list[list[str]]:
@@ -25,14 +24,14 @@ def _regularity(rows: Sequence[Sequence[str]]) -> float:
     return sum(len(row) == len(rows[0]) for row in rows) / len(rows)
 
 
-def read_separated(content: Content, wanted: Sequence[str]) -> Table:
+def read_separated(content: Content, wanted: Sequence[str]) -> Sheet:
     heads = {s: _head(content, s, wanted) for s in ("\t" + SEPARATORS if content.suffix == ".tsv" else SEPARATORS)}
 
     def fit(separator: str) -> tuple[bool, bool, float]:
         header, regular = heads[separator][0], _regularity(heads[separator])
-        named = names_text(header, wanted) and not any(
-            mark in cell for cell in header for mark in ",;\t|" * (not wanted)
-        )
+        named = names_text(header, wanted)
+        if not wanted and any(mark in cell for cell in header for mark in SEPARATORS):
+            named = False  # Such a name is the whole header, split at the wrong mark.
         return named, len(header) > 1 and regular > 0.5, regular
 
     separator = max(heads, key=fit)
@@ -109,7 +108,7 @@ def _are_rows(lines: Sequence[Sequence[str]], separator: str, width: int) -> boo
     return separator == "\t" or any(all(is_value(cell.strip()) for cell in column) for column in zip(*lines))
 
 
-def read_plain(content: Content, wanted: Sequence[str]) -> Table:
+def read_plain(content: Content, wanted: Sequence[str]) -> Sheet:
     """One review a line, unless it has a header: spreadsheets also save tables as .txt."""
     for separator in SEPARATORS:
         rows = _head(content, separator, wanted)
@@ -118,4 +117,4 @@ def read_plain(content: Content, wanted: Sequence[str]) -> Table:
             names = sum(is_usual(cell.strip()) and "?" not in cell for cell in header)
             if names_text(header, wanted) or names > len(header) / 2:
                 return read_separated(content, wanted)
-    return Table(["text"], lambda: (SourceRow({"text": line.rstrip("\n")}) for line in content.lines()))
+    return Sheet(["text"], lambda: (SourceRow({"text": line.rstrip("\n")}) for line in content.lines()))

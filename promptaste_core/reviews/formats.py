@@ -8,23 +8,28 @@ from contextlib import closing
 from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile, ZipFile
 
 from promptaste.reviews.cells import cell_text, is_blank, is_prose
 from promptaste.reviews.delimited import read_plain, read_separated
-from promptaste.reviews.grid import SAMPLE, Table, find_header, grid, names_text
+from promptaste.reviews.grid import SAMPLE, Sheet, find_header, grid, names_text
 from promptaste.reviews.json_records import looks_like_json, read_json
 from promptaste.reviews.nesting import nested_table
 from promptaste.reviews.unpacking import MAX_BYTES, Content
 from promptaste.schemas.errors import PromptasteError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _MARKUP = re.compile(r"\s*(?:<(?:\?xml|!doctype|html|head|meta|table|style)\b|MIME-Version)", re.IGNORECASE)
 
 
-def read_table(path: Path, wanted: Sequence[str]) -> Table:
+def read_file(path: Path, wanted: Sequence[str]) -> Sheet:
     """By its name, unless it plainly holds something else: exports are often misnamed."""
+    if not path.is_file():
+        raise PromptasteError(f"There is no file {path}.")
     content = Content(path)
     reader = READERS.get(content.suffix or (".csv" if content.packed else ""))
     if reader is None:
@@ -46,6 +51,20 @@ def read_table(path: Path, wanted: Sequence[str]) -> Table:
     return reader(content, wanted)
 
 
+def read_frame(frame: "pd.DataFrame") -> Sheet:
+    if frame.empty or not frame.columns.map(str).is_unique:
+        raise PromptasteError("The DataFrame must have rows, and a different name for each column.")
+    names, cells = list(map(str, frame.columns)), frame.astype(object).where(frame.notna(), None)
+    return nested_table(lambda: (dict(zip(names, map(_plain, row))) for row in cells.itertuples(index=False)))
+
+
+def _plain(cell: object) -> object:
+    """A gap makes floats of a column of whole numbers, and branch 7 must not become 7.0."""
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
+    return cell if isinstance(cell, str | int | float | list | dict | None) else str(cell)
+
+
 def _seekable(content: Content) -> io.BytesIO | Path:
     if not content.packed:
         return content.path
@@ -53,7 +72,7 @@ def _seekable(content: Content) -> io.BytesIO | Path:
         return io.BytesIO(file.read())
 
 
-def read_parquet(content: Content, _wanted: Sequence[str]) -> Table:
+def read_parquet(content: Content, _wanted: Sequence[str]) -> Sheet:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -69,11 +88,11 @@ def read_parquet(content: Content, _wanted: Sequence[str]) -> Table:
             raise PromptasteError(f"{content.path} is not a whole Parquet file.") from None
 
     if next(records(), None) is None:
-        return Table(pq.read_schema(source).names, lambda: iter(()))
+        return Sheet(pq.read_schema(source).names, lambda: iter(()))
     return nested_table(records)
 
 
-def read_workbook(content: Content, wanted: Sequence[str]) -> Table:
+def read_workbook(content: Content, wanted: Sequence[str]) -> Sheet:
     from openpyxl import load_workbook
 
     source = _seekable(content)

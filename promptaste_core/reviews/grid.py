@@ -16,12 +16,12 @@ from promptaste.reviews.cells import (
     judges,
     words_in,
 )
-from promptaste.reviews.names import Kind, is_usual, kind_of, plain
+from promptaste.reviews.names import is_usual, means_text, plain
+from promptaste.reviews.vocabulary import WORDS
 from promptaste.schemas.errors import PromptasteError
 
 SAMPLE = 200
 TITLE_ROWS = 30
-_SURVEY_LABELS = frozenset({"response", "openendedresponse", "otherpleasespecify"})
 Cells = Sequence[Any]
 
 
@@ -33,7 +33,7 @@ class SourceRow(NamedTuple):
     """The record as the file has it, where that is not `values`."""
 
 
-class Table(NamedTuple):
+class Sheet(NamedTuple):
     columns: list[str]
     """Those that a header states. Records may bring more."""
     records: Callable[[], Iterator[SourceRow]]
@@ -41,7 +41,7 @@ class Table(NamedTuple):
     """What a second header row calls each column."""
 
 
-class _Row:
+class _Look:
     """What one of the first rows looks like."""
 
     def __init__(self, cells: Cells, wanted: Sequence[str]) -> None:
@@ -50,10 +50,8 @@ class _Row:
         self.filled = len(filled)
         self.asked_for = not {plain(name) for name in wanted}.isdisjoint(map(plain, filled))
         others = [text for text in filled if not _is_name(text)]
-        if (
-            filled == [str(position) for position in range(len(filled))] and len(filled) > 1
-        ):  # What pandas calls columns with no name.
-            others = []
+        if len(filled) > 1 and filled == [str(position) for position in range(len(filled))]:
+            others = []  # That is what pandas calls columns with no name.
         self.names = len(filled) - len(others)
         self.values = sum(map(is_value, others))
         self.statements = sum(map(_is_statement, others))
@@ -71,16 +69,16 @@ def _is_statement(text: str) -> bool:
 
 def names_text(header: Cells, wanted: Sequence[str]) -> bool:
     if wanted:
-        return _Row(header, wanted).asked_for
-    return any(kind_of(text) is Kind.TEXT and _is_name(text) for text in map(cell_text, header))
+        return _Look(header, wanted).asked_for
+    return any(means_text(text) and _is_name(text) for text in map(cell_text, header))
 
 
 def find_header(sample: Sequence[Cells], wanted: Sequence[str]) -> int | None:
     """The header's position. It is never at or below the first review."""
-    rows = [_Row(cells, wanted) for cells in sample[:TITLE_ROWS]]
+    rows = [_Look(cells, wanted) for cells in sample[:TITLE_ROWS]]
     counts = Counter(filter(None, (sum(not is_blank(cell) for cell in cells) for cells in sample)))
     usual = max(counts, key=lambda count: (counts[count], count), default=0)
-    best: _Row | None = None
+    best: _Look | None = None
     for position, row in enumerate(rows):
         if _is_import(row.texts):
             break
@@ -97,23 +95,23 @@ def find_header(sample: Sequence[Cells], wanted: Sequence[str]) -> int | None:
     return rows.index(best) if best else None
 
 
-def _is_title(row: _Row, usual: int) -> bool:
+def _is_title(row: _Look, usual: int) -> bool:
     """One cell at the left, unlike a header that leaves the cell above an index empty."""
     return not row.filled or (row.filled == 1 and bool(row.texts[0]) and usual > 1 and not _is_only_name(row))
 
 
-def _plainer_header(best: _Row | None, rows: Sequence[_Row]) -> bool:
+def _plainer_header(best: _Look | None, rows: Sequence[_Look]) -> bool:
     """The rows so far were notes on the export ("Filter, all that have a comment") if a row of names heads the data."""
     names = best.names if best else 0
     return any(row.names == row.filled > max(names, 1) and below.is_data for row, below in pairwise(rows))
 
 
-def _is_only_name(row: _Row) -> bool:
+def _is_only_name(row: _Look) -> bool:
     """The header of one column, over reviews whose commas are not quoted."""
     return len(row.texts) == 1 and len(row.texts[0].split()) == 1 and (row.asked_for or names_text(row.texts, ()))
 
 
-def _displaces(row: _Row, best: _Row, above: _Row) -> bool:
+def _displaces(row: _Look, best: _Look, above: _Look) -> bool:
     if (best.asked_for and not row.asked_for) or (above is best and _continues(best.texts, row)):
         return False
     if row.filled > best.filled:
@@ -121,20 +119,20 @@ def _displaces(row: _Row, best: _Row, above: _Row) -> bool:
     return row.names > best.names and (row.names > 1 or not above.filled)
 
 
-def _continues(header: Sequence[str], row: _Row) -> bool:
+def _continues(header: Sequence[str], row: _Look) -> bool:
     """Survey tools write a second header row, and Qualtrics a third."""
     if _is_import(row.texts) or "Open-Ended Response" in row.texts:
         return True
     if row.values or not row.filled or not header:
         return False
-    if not row.texts[0] and header[0] and not _SURVEY_LABELS.isdisjoint(map(plain, row.texts)):
+    if not row.texts[0] and header[0] and not WORDS.survey_labels.isdisjoint(map(plain, row.texts)):
         return True
     if row.names == row.filled and any(re.match(r"Q\d", name) and "?" in text for name, text in zip(header, row.texts)):
         return True
     return sum(bool(text) and plain(text) == plain(name) for name, text in zip(header, row.texts)) > 1
 
 
-def _labels_values(row: _Row, below: Sequence[Cells]) -> bool:
+def _labels_values(row: _Look, below: Sequence[Cells]) -> bool:
     """It has names above columns that otherwise hold only numbers and dates."""
     if row.values or not row.names or not below:
         return False
@@ -157,7 +155,7 @@ def _column_names(header: Sequence[str], second: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def grid(rows: Callable[[], Iterator[Cells]], wanted: Sequence[str], source: object) -> Table:
+def grid(rows: Callable[[], Iterator[Cells]], wanted: Sequence[str], source: object) -> Sheet:
     sample = list(islice(rows(), SAMPLE))
     if all(is_blank(cell) for cells in sample for cell in cells):
         raise PromptasteError(f"{source} is empty.")
@@ -166,16 +164,16 @@ def grid(rows: Callable[[], Iterator[Cells]], wanted: Sequence[str], source: obj
         raise PromptasteError(f"{source} seems to have no header row. Add one that names the columns.")
     header, end = [cell_text(cell) for cell in sample[start]], start + 1
     while end < min(start + 3, len(sample)):
-        row, below = _Row(sample[end], ()), [cells for cells in sample[end + 1 : end + 12] if not _is_import(cells)]
+        row, below = _Look(sample[end], ()), [cells for cells in sample[end + 1 : end + 12] if not _is_import(cells)]
         if not _continues(header, row) and not _labels_values(row, below):
             break
         end += 1
     second = [cell_text(cell) for cell in sample[start + 1]] if end > start + 1 else []
     header += [""] * (len(second) - len(header))
     columns = _column_names(header, second)
-    labels = {c: text for c, text in zip(columns, second) if text and plain(text) not in _SURVEY_LABELS}
+    labels = {c: text for c, text in zip(columns, second) if text and plain(text) not in WORDS.survey_labels}
     top = [[cell_text(cell) for cell in cells] for cells in sample[:end]]
-    return Table(columns, lambda: _records(islice(rows(), end, None), columns, header, top), labels)
+    return Sheet(columns, lambda: _records(islice(rows(), end, None), columns, header, top), labels)
 
 
 def _is_import(cells: Cells) -> bool:

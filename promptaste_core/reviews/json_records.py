@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import IO, Any
 
-from promptaste.reviews.grid import SAMPLE, Table
+from promptaste.reviews.grid import SAMPLE, Sheet
 from promptaste.reviews.nesting import MAX_DEPTH, flat, has_prose, has_text, is_list_name, nested_table
 from promptaste.reviews.unpacking import Content
 from promptaste.schemas.errors import PromptasteError
@@ -24,7 +24,7 @@ def looks_like_json(content: Content) -> bool:
         return bool(_OPENING.match(file.read(1000)))
 
 
-def read_json(content: Content, _wanted: Sequence[str]) -> Table:
+def read_json(content: Content, _wanted: Sequence[str]) -> Sheet:
     if _is_lines(content):
         return nested_table(lambda: map(_line_value, content.lines()))
     with content.text() as file:

@@ -5,10 +5,10 @@ from itertools import islice
 from typing import Any
 
 from promptaste.reviews.cells import is_prose
-from promptaste.reviews.grid import SAMPLE, SourceRow, Table
-from promptaste.reviews.names import Kind, kind_of, name_words
+from promptaste.reviews.grid import SAMPLE, Sheet, SourceRow
+from promptaste.reviews.names import means_text, name_words
+from promptaste.reviews.vocabulary import WORDS
 
-LIST_NAMES = frozenset({"reviews", "comments", "feedback", "responses", "data", "results", "items", "records", "entry"})
 MAX_DEPTH = 8
 
 
@@ -25,7 +25,7 @@ def flat(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, 
 def has_text(record: dict[str, Any]) -> bool:
     """It is a review itself, rather than something that holds reviews."""
     fields = ((name, value) for name, value in record.items() if isinstance(value, str))
-    return any(kind_of(name) is Kind.TEXT and name != "message" and is_prose(value) for name, value in fields)
+    return any(means_text(name) and name != "message" and is_prose(value) for name, value in fields)
 
 
 def has_prose(item: Any) -> bool:
@@ -34,10 +34,10 @@ def has_prose(item: Any) -> bool:
 
 
 def is_list_name(name: str) -> bool:
-    return not LIST_NAMES.isdisjoint(name_words(name.rpartition(".")[2]))
+    return not WORDS.lists.isdisjoint(name_words(name.rpartition(".")[2]))
 
 
-def nested_table(records: Callable[[], Iterator[Any]]) -> Table:
+def nested_table(records: Callable[[], Iterator[Any]]) -> Sheet:
     """A row for each record, or for each of its reviews where a record is a place or a page that lists them."""
     sample = [flat(record) for record in islice(records(), SAMPLE) if isinstance(record, dict)]
     lists = [name for record in sample for name, value in record.items() if _holds_reviews(name, value)]
@@ -59,7 +59,7 @@ def nested_table(records: Callable[[], Iterator[Any]]) -> Table:
             else:
                 yield SourceRow(record)
 
-    return Table([], rows)
+    return Sheet([], rows)
 
 
 def _holds_reviews(name: str, value: Any) -> bool:

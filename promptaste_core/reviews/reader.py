@@ -1,19 +1,21 @@
-"""A user's review export, whatever its format."""
+"""A user's table of reviews, whatever its source."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from promptaste.reviews.cells import cell_text
-from promptaste.reviews.columns import Column, quoted, resolve, text_columns
-from promptaste.reviews.dates import find_date_column
-from promptaste.reviews.formats import read_table
+from promptaste.reviews.columns import Column, quoted, resolve
+from promptaste.reviews.formats import read_file, read_frame
 from promptaste.reviews.grid import SAMPLE
-from promptaste.reviews.names import Kind, kind_of
-from promptaste.reviews.ratings import find_rating_column
-from promptaste.reviews.repeats import Repeats, find_identity
+from promptaste.reviews.names import means_text
+from promptaste.reviews.repeats import Repeats, find_id_column
+from promptaste.reviews.roles import ranked, text_columns
 from promptaste.schemas.errors import PromptasteError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 HEAD_ROWS = 1000
 MAX_COLUMNS = 20_000
@@ -28,7 +30,7 @@ class Review(NamedTuple):
     """By text column."""
     fault: str | None
     repeat: bool = False
-    """It repeats an earlier review, by its id or in whole, and is not to be counted again."""
+    """It repeats an earlier review, with its id or in whole, and is not to be counted again."""
     nested: dict[str, Any] | None = None
 
     @property
@@ -37,29 +39,24 @@ class Review(NamedTuple):
         return self.nested or self.values
 
 
-class ReviewFile:
-    """Opening reads the file through once. Iterating reads it again, a row at a time."""
+class Survey:
+    """A table's columns, from one pass through it."""
 
-    def __init__(self, path: Path, wanted: Sequence[str] = ()) -> None:
-        if not path.is_file():
-            raise PromptasteError(f"There is no file {path}.")
-        self.path = path
-        self._table = read_table(path, wanted)
+    def __init__(self, source: "Path | pd.DataFrame", wanted: Sequence[str] = ()) -> None:
+        self.paths = [source] if isinstance(source, Path) else []
+        self.source = source if isinstance(source, Path) else "the DataFrame"
+        """What messages call it."""
+        self._table = read_file(source, wanted) if isinstance(source, Path) else read_frame(source)
         self.row_count = 0
         self.fields = dict.fromkeys(self._table.columns)
         """The columns as the file has them, with nested objects whole."""
-        head, self._columns = self._survey()
-        self.columns = list(self._columns)
+        self._head, self.sampled = self._survey()
+        self.columns = [column.name for column in self.sampled]
         if not self.columns:
-            raise PromptasteError(
-                f"{path} has no JSON object for each review." if self.row_count else f"{path} is empty."
-            )
-        asked = list(dict.fromkeys(resolve(name, self.columns, path) for name in wanted))
-        self.text_columns = asked or text_columns(self._columns, path)
-        self._identity = find_identity(self.columns, self.text_columns, head, self.row_count)
-        self.id_column = self._identity.column
+            problem = "has no JSON object for each review" if self.row_count else "is empty"
+            raise PromptasteError(f"{source} {problem}.")
 
-    def _survey(self) -> tuple[list[dict[str, Any]], dict[str, Column]]:
+    def _survey(self) -> tuple[list[dict[str, Any]], list[Column]]:
         """The first rows, and each column's first filled cells, however far down they are."""
         head = []
         cells: dict[str, list[str]] = {name: [] for name in self._table.columns}
@@ -74,22 +71,32 @@ class ReviewFile:
                 self.fields |= dict.fromkeys(nested or values)
                 cells |= {name: [] for name in values if name not in cells}
                 if len(cells) > MAX_COLUMNS:
-                    raise PromptasteError(f"{self.path} has over {MAX_COLUMNS:,} columns.")
+                    raise PromptasteError(f"{self.source} has over {MAX_COLUMNS:,} columns.")
             for name in values.keys() - full:
                 value = values[name]
                 if value not in (None, "", []) and (text := _sampled(name, value)):
                     cells[name].append(text)
                     if len(cells[name]) == SAMPLE:
                         full.add(name)
-        return head, {name: Column(name, self._table.labels.get(name, name), cells[name]) for name in cells}
+        return head, [Column(name, self._table.labels.get(name, name), cells[name]) for name in cells]
+
+
+class ReviewTable(Survey):
+    """A file or a data frame, with the role of each column. Iterating reads it again, a row at a time."""
+
+    def __init__(self, source: "Path | pd.DataFrame", wanted: Sequence[str] = ()) -> None:
+        super().__init__(source, wanted)
+        asked = list(dict.fromkeys(resolve(name, self.columns, self.source) for name in wanted))
+        self.text_columns = asked or text_columns(self.sampled, self.source)
+        self.id_column = find_id_column(self.sampled, self.text_columns, self._head)
 
     @cached_property
     def date_column(self) -> str | None:
-        return find_date_column(self._others())
+        return next((column.name for column in ranked(self._others(), "date")), None)
 
     @cached_property
     def rating_column(self) -> str | None:
-        return find_rating_column(self._others())
+        return next((column.name for column in ranked(self._others(), "rating")), None)
 
     @cached_property
     def other_prose(self) -> list[str]:
@@ -97,7 +104,7 @@ class ReviewFile:
         return [column.name for column in self._others() if column.prose and column.name != self.date_column]
 
     def _others(self) -> list[Column]:
-        return [column for column in self._columns.values() if column.name not in self.text_columns]
+        return [column for column in self.sampled if column.name not in self.text_columns]
 
     def describe(self) -> str:
         """The text columns that were taken, and those that might have been."""
@@ -111,7 +118,7 @@ class ReviewFile:
 
     def reviews(self, mark_repeats: bool) -> Iterator[Review]:
         """Marking repeats takes memory for each row."""
-        repeats = Repeats(self._identity)
+        repeats = Repeats(self.id_column)
         for row, (values, fault, nested) in enumerate(self._table.records(), start=1):
             texts = {}
             for column in self.text_columns:
@@ -143,7 +150,7 @@ def _text(value: object) -> str | None:
 
 
 def _sampled(column: str, value: object) -> str:
-    if isinstance(value, list) and kind_of(column) is Kind.TEXT:
+    if isinstance(value, list) and means_text(column):
         value = _text(value) or value
     return cell_text(value)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from promptaste.grammar.lexicon import Lexicon, aspect_texts, whole_names
 from promptaste.schemas.lexicon import Aspect, Opinion
-from promptaste.schemas.triplets import POLARITIES, Example, Polarity, Triplet
+from promptaste.schemas.triplets import POLARITIES, Example, Finding, Polarity
 from promptaste.text.english import is_grammatical, is_plural, opinion_words, singular, word_list
 
 Qualities = dict[tuple[str, Polarity], Counter[str]]
@@ -43,7 +43,7 @@ class Pairs:
     def said(self, aspect: str, polarity: Polarity) -> Counter[str]:
         return self._qualities[singular(aspect), polarity]
 
-    def fit(self, example: Example, triplet: Triplet) -> bool:
+    def fit(self, example: Example, triplet: Finding) -> bool:
         aspect, opinion = triplet.aspect.text, triplet.opinion.text
         suits = opinion in self.said(aspect, triplet.polarity) or opinion in word_list("verdicts")
         return aspect in self.aspects and suits and _is_subject(example, triplet) and _is_predicate(example, triplet)
@@ -81,7 +81,7 @@ def _trusted(said: Counter[str]) -> Counter[str]:
     return Counter({word: count for word, count in said.items() if count > 1 or word in opinion_words("adjective")})
 
 
-def _predicates(examples: Iterable[Example]) -> Iterator[Triplet]:
+def _predicates(examples: Iterable[Example]) -> Iterator[Finding]:
     return (t for example in examples for t in example.triplets if _is_predicate(example, t))
 
 
@@ -91,7 +91,7 @@ def _is_usual(aspect: str, mentions: Counter[str]) -> bool:
     return 4 * mentions[aspect] > in_either_number and not re.search(r" \w+ed$", aspect)
 
 
-def _is_subject(example: Example, triplet: Triplet) -> bool:
+def _is_subject(example: Example, triplet: Finding) -> bool:
     """As in "the lid is", which shows that the aspect is a whole noun phrase, and that its number can be told."""
     aspect = triplet.aspect
     before, after = example.text[: aspect.start].lower(), example.text[aspect.end :]
@@ -103,7 +103,7 @@ def _is_subject(example: Example, triplet: Triplet) -> bool:
     )
 
 
-def _is_predicate(example: Example, triplet: Triplet) -> bool:
+def _is_predicate(example: Example, triplet: Finding) -> bool:
     """One adjective in its plain form, as in "the lid is (flat and) tight."."""
     word, text = triplet.opinion.text, example.text
     if " " in word or is_grammatical(word) or word in STATES or word.endswith(("er", "est")):

@@ -8,6 +8,7 @@ from itertools import islice, pairwise
 from promptaste.formats.data_set import USERS_STAGES
 from promptaste.graph.runtime import Runtime, decode_examples
 from promptaste.schemas.lexicon import Aspect
+from promptaste.schemas.model import Policy
 from promptaste.schemas.triplets import Example, Labelled
 from promptaste.selection.fluency import Usage, draft_fault
 from promptaste.selection.pairs import Pairs
@@ -15,7 +16,7 @@ from promptaste.selection.plain import plain_sentences
 from promptaste.text.words import content_words, lower_words
 from promptaste.writing import by_endpoint
 
-THRESHOLDS = (0.15, 0.65)
+POLICIES = Policy(threshold=0.15), Policy(threshold=0.65)
 """The network must read a row's labels in it both when it is lax and when it is strict."""
 FRESH_SHARE = 0.2
 """Of a row's pairs of words, so many must be in no row before it."""
@@ -46,7 +47,7 @@ class Selector:
         return random.Random(seed).sample(kept, len(kept))
 
     def _confirmed(self, examples: Sequence[Example]) -> Iterator[Example]:
-        for example, _, _, readings in decode_examples(self.runtime, examples, THRESHOLDS):
+        for example, _, _, readings in decode_examples(self.runtime, examples, POLICIES):
             agreed = all(_labels(reading) == _labels(example) for reading in readings)
             if self._passes(None if agreed else "labels in doubt"):
                 yield example.model_copy(update={"unsure": ()})

@@ -27,7 +27,7 @@ PINS_FILE = "pins.json"
 REMOTE_PINS = "pins"
 TRASH = ".promptaste-trash"
 _KEY = re.compile("[0-9a-f]{32}")
-_MEMORY = re.compile(r"[0-9a-f]{12}-\d+-\w+-[\d.]+\.sqlite(-journal)?")
+_MEMORY = re.compile(r"[0-9a-f]{12}-\d+-[\w.-]+\.sqlite(-journal)?")
 
 
 def _store_lock() -> FileLock:

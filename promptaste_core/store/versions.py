@@ -59,9 +59,6 @@ class Versions:
             number = max((version.number for version in self.all() if version.decision.promoted), default=None)
         return number if number and self.is_intact(number) else None
 
-    def promote(self, number: int) -> None:
-        self.roll_back(number)
-
     def roll_back(self, number: int | None = None) -> int:
         """Make a version current: by default the last one before the current that was ever promoted."""
         with self.lock:

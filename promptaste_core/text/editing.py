@@ -4,21 +4,23 @@ import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from promptaste.schemas.triplets import Example, Remark, Span, Triplet
+from promptaste.schemas.triplets import Example, Finding, Span
+
+
+def shifted(finding: Finding, offset: int) -> Finding:
+    return finding.moved(lambda span: Span(text=span.text, start=span.start + offset, end=span.end + offset))
 
 
 def concatenate(parts: Sequence[Example | str], stage: str) -> Example:
     text = ""
-    triplets: list[Triplet] = []
-    remarks: list[Remark] = []
+    findings: list[Finding] = []
     kernels: list[str] = []
     for part in parts:
         if isinstance(part, Example):
-            triplets += [triplet.shifted(len(text)) for triplet in part.triplets]
-            remarks += [remark.shifted(len(text)) for remark in part.remarks]
+            findings += [shifted(finding, len(text)) for finding in part.findings]
             kernels += part.kernels
         text += part if isinstance(part, str) else part.text
-    return Example(text=text, triplets=tuple(triplets), remarks=tuple(remarks), stage=stage, kernels=tuple(kernels))
+    return Example.of(text, findings, stage=stage, kernels=kernels)
 
 
 def replace_spans(example: Example, texts: Mapping[Span, str]) -> Example:
@@ -45,10 +47,8 @@ def _with_text(example: Example, text: str, moved: Callable[[int], int]) -> Exam
     def again(span: Span) -> Span:
         return Span.of(text, moved(span.start), moved(span.end))
 
-    triplets = [t.model_copy(update={"aspect": again(t.aspect), "opinion": again(t.opinion)}) for t in example.triplets]
-    remarks = tuple(r.model_copy(update={"opinion": again(r.opinion)}) for r in example.remarks)
-    unsure = tuple(map(again, example.unsure))
-    return example.model_copy(update={"text": text, "triplets": tuple(triplets), "remarks": remarks, "unsure": unsure})
+    findings = (finding.moved(again) for finding in example.findings)
+    return example.with_findings(findings, text=text, unsure=map(again, example.unsure))
 
 
 def capitalise(example: Example) -> Example:

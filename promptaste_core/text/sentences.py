@@ -2,16 +2,16 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from promptaste.schemas.triplets import Example
-from promptaste.text.words import WINDOW, split_sentences
+from promptaste.text.segmenting import WINDOW, sentence_words
 
 
-def sentences_of(texts: Iterable[str], stage: str, drops: Counter[str]) -> Iterator[Example]:
+def sentences_of(texts: Sequence[str], stage: str, drops: Counter[str]) -> Iterator[Example]:
     """The sentences that the parser can read at once, without labels."""
-    for text in texts:
-        for words in split_sentences(text):
+    for text, sentences in zip(texts, sentence_words(texts)):
+        for words in sentences:
             if len(words) > WINDOW:
                 drops["too long"] += 1
             elif not any(word.form.isalpha() for word in words):

@@ -12,7 +12,8 @@ from promptaste import seeds
 from promptaste.formats.quoted import LabelError, Quoted, locate, quote, read_sentences, reply_schema
 from promptaste.schemas.endpoint import Message, Reply, Request, WriterSettings
 from promptaste.schemas.triplets import Example
-from promptaste.text.words import WINDOW, split_sentences, split_words
+from promptaste.text.segmenting import WINDOW, sentence_words
+from promptaste.text.words import split_words
 from promptaste.writing.guide import as_json, instructions, shown_examples
 
 STAGE = "endpoint-writing"
@@ -84,7 +85,7 @@ def written_rows(replies: Iterable[Reply], drops: Counter[str]) -> Iterator[Exam
 def _single_sentences(written: WrittenSentence) -> Iterable[tuple[str, list[Quoted]]]:
     """Small models give a whole review as one sentence. A label that fits none of its sentences spoils them all."""
     whole = " ".join(written.text.split())
-    texts = [whole[words[0].start : words[-1].end] for words in split_sentences(whole)] or [whole]
+    texts = [whole[words[0].start : words[-1].end] for words in sentence_words([whole])[0]] or [whole]
     labels: dict[str, list[Quoted]] = {text: [] for text in texts}
     for label in written.labels:
         with_opinion = [text for text in labels if label.opinion.lower() in text.lower()]

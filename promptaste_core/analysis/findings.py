@@ -1,0 +1,148 @@
+"""The reviews that a report counts, and what each of them says."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
+
+import numpy as np
+
+from promptaste.analysis import quotes
+from promptaste.analysis.options import Columns
+from promptaste.grouping.topics import normal_form
+from promptaste.reviews.cells import cell_text
+from promptaste.running.rows import ReviewResult
+from promptaste.schemas.marking import Run
+from promptaste.schemas.triplets import Polarity, Result
+from promptaste.statistics.groups import Subject
+from promptaste.text.words import split_words, word_range
+
+_normal_form = lru_cache(1 << 16)(normal_form)
+
+
+@dataclass(slots=True)
+class Mention:
+    """A finding, as a report needs it."""
+
+    review: int
+    """A position among the counted reviews."""
+    column: str
+    text: str
+    """The whole cell, which the offsets point into."""
+    polarity: Polarity
+    score: float
+    aspect_at: tuple[int, int]
+    opinion_at: tuple[int, int]
+    quote_at: tuple[int, int, bool, bool]
+    clause: str
+    """Of a complaint only, as are `theme` and `fit`."""
+    topic: str = ""
+    theme: str = ""
+    fit: float = 1.0
+    """From 0 to 1: how clearly it belongs to its theme."""
+
+    @property
+    def aspect(self) -> str:
+        """In normal form, and empty for a remark."""
+        return _normal_form(self.text[slice(*self.aspect_at)])
+
+    @property
+    def opinion(self) -> str:
+        return _normal_form(self.text[slice(*self.opinion_at)])
+
+    @property
+    def runs(self) -> list[Run]:
+        return quotes.quote_runs(self.text, self.quote_at, self.aspect_at, self.opinion_at)
+
+    @property
+    def quote(self) -> str:
+        return "".join(run.text for run in self.runs)
+
+
+@dataclass(slots=True)
+class CountedReview:
+    row: int
+    texts: dict[str, str]
+    day: date | None
+    rating: float | None
+    groups: tuple[str, ...]
+    mentions: list[Mention]
+
+
+def counted_review(row: ReviewResult, position: int, columns: Columns) -> CountedReview:
+    """Keeps only the columns that the report uses."""
+
+    def cell(column: str | None) -> str:
+        return cell_text(row.review.values.get(column)) if column else ""
+
+    results = {column: result for column, result in row.results.items() if result.status == "extracted"}
+    texts = {column: _encodable(result.text) for column, result in results.items()}
+    return CountedReview(
+        row.review.row,
+        texts,
+        columns.days.get(cell(columns.date)),
+        columns.ratings.get(cell(columns.rating)),
+        tuple(_encodable(cell(column)) for column in columns.by),
+        [m for column, result in results.items() for m in _mentions(result, position, column, texts[column])],
+    )
+
+
+def _encodable(text: str) -> str:
+    """Half a surrogate pair becomes one question mark, so offsets still hold."""
+    return text.encode(errors="replace").decode()
+
+
+def _mentions(result: Result, review: int, column: str, text: str) -> Iterator[Mention]:
+    starts = [sentence.start for sentence in result.sentences]
+    by_sentence = defaultdict(list)
+    for finding in sorted(result.findings, key=lambda finding: finding.opinion.start):
+        by_sentence[bisect_right(starts, finding.opinion.start) - 1].append(finding)
+    for number, findings in by_sentence.items():
+        words = split_words(result.text, within=result.sentences[number])
+        ranges = {finding.opinion: word_range(words, finding.opinion) for finding in findings}
+        opinions = {position for positions in ranges.values() for position in positions}
+        for finding in findings:
+            opinion = ranges[finding.opinion]
+            aspect, row = word_range(words, finding.aspect), finding.row()
+            bounds = quotes.quote_bounds(words, opinion, aspect)
+            clause = quotes.clause(words, opinion, aspect, opinions) if finding.polarity == "NEG" else ""
+            places = (row.aspect_start, row.aspect_end), (row.opinion_start, row.opinion_end)
+            yield Mention(review, column, text, finding.polarity, finding.score, *places, bounds, clause)
+
+
+ANY_FINDING, COMPLAINT, PRAISE = Subject(), Subject("NEG"), Subject("POS")
+
+
+class Index:
+    """Mentions and reviews by subject."""
+
+    def __init__(self, reviews: Sequence[CountedReview]) -> None:
+        mentions = defaultdict(list)
+        for m in (mention for review in reviews for mention in review.mentions):
+            kinds = ("", ""), (m.polarity, ""), (m.polarity, m.theme)
+            for subject in dict.fromkeys((*kind, topic) for kind in kinds for topic in ("", m.topic)):
+                mentions[subject].append(m)
+        self.mentions = {Subject(*subject): found for subject, found in mentions.items()}
+        self._reviews = {
+            subject: np.array(list(dict.fromkeys(mention.review for mention in found)))
+            for subject, found in self.mentions.items()
+        }
+
+    def reviews(self, subject: Subject) -> np.ndarray:
+        """Their positions, each once."""
+        return self._reviews.get(subject, np.zeros(0, int))
+
+    def count(self, subject: Subject) -> int:
+        return len(self.reviews(subject))
+
+    def by_topic(self, subject: Subject) -> list[Subject]:
+        """The subject narrowed to each of its topics, the one in most reviews first."""
+        return self._ranked(subject._replace(topic=m.topic) for m in self.mentions.get(subject, ()) if m.topic)
+
+    def by_theme(self) -> list[Subject]:
+        return self._ranked(Subject("NEG", mention.theme) for mention in self.mentions.get(COMPLAINT, ()))
+
+    def _ranked(self, subjects: Iterable[Subject]) -> list[Subject]:
+        return sorted(set(subjects), key=lambda subject: (-self.count(subject), subject))

@@ -1,0 +1,70 @@
+"""What users can ask of a report, and the columns that this comes to."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from promptaste.reviews.columns import quoted, resolve
+from promptaste.reviews.dates import DateOrder, parse_dates
+from promptaste.reviews.ratings import parse_ratings
+from promptaste.reviews.reader import ReviewTable
+from promptaste.schemas.errors import PromptasteError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    date_column: str | None = None
+    date_order: DateOrder | None = None
+    by: Sequence[str] = ()
+    topic_map: Path | None = None
+    title: str | None = None
+    rating_column: str | None = None
+    themes: Path | Mapping[str, Sequence[str]] | None = None
+    """Example phrases by theme, or a TOML file of them."""
+
+
+class Columns:
+    """The columns that a report reads. One that was found, and not asked for, never stops it."""
+
+    def __init__(self, file: ReviewTable, options: ReportOptions) -> None:
+        self._file = file
+        self.text = file.text_columns
+        self.by = list(dict.fromkeys(resolve(name, file.columns, file.source) for name in options.by))
+        self.faults: list[str] = []
+        self.days: dict[str, date]
+        asked = options.date_column or (file.date_column if options.date_order else None)
+        self.date, self.days = self._read(
+            asked, file.date_column, partial(parse_dates, order=options.date_order), "There is no trend."
+        )
+        self.rating, self.ratings = self._read(
+            options.rating_column, file.rating_column, parse_ratings, "No rating is used."
+        )
+
+    def _read(
+        self, asked: str | None, found: str | None, read: Callable[[set[str], str], dict[str, T]], loss: str
+    ) -> tuple[str | None, dict[str, T]]:
+        column = resolve(asked, self._file.columns, self._file.source) if asked else found
+        try:
+            return column, read(self._file.distinct(column), column) if column else {}
+        except PromptasteError as error:
+            if asked:
+                raise
+            self.faults.append(f"{loss} {error}")
+            return None, {}
+
+    def __str__(self) -> str:
+        parts = [
+            self._file.describe(),
+            f"Dates from {self.date!r}." if self.date else "No dates are used; see --date-column.",
+            f"Ratings from {self.rating!r}." if self.rating else "No ratings are used; see --rating-column.",
+        ]
+        if self._file.id_column:
+            parts.append(f"Ids from {self._file.id_column!r}.")
+        if self.by:
+            parts.append(f"Groups from {quoted(self.by)}.")
+        return " ".join(parts)

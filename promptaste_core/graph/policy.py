@@ -1,0 +1,85 @@
+"""From raw findings to those that are reported. This is the only place where a model leans either way."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from promptaste.graph.decoding import Batch, Candidates, decode
+from promptaste.schemas.graph import NEGATIVE, POSITIVE
+from promptaste.schemas.model import Policy, with_odds
+from promptaste.schemas.triplets import NO_ASPECT, POLARITIES, Finding, Span
+
+ROUNDING = 1e-4
+"""Scores have four decimals, so one that is a little under the threshold can reach it."""
+Links = list[tuple[float, Span]]
+"""An opinion's aspects with their scores, best first."""
+
+
+def find(
+    batch: Batch, probabilities: Sequence[np.ndarray], policy: Policy, threshold: float | None = None
+) -> list[list[Finding]]:
+    """Each text's findings that reach `threshold`, or else the policy's own.
+
+    An opinion's score does not depend on the threshold, and nor does which of two overlapping opinions is kept. So a
+    higher threshold finds the same opinions as a filter on their scores.
+    """
+    threshold = threshold or policy.threshold
+    found: list[list[Finding]] = [[] for _ in batch.texts]
+    if not probabilities:
+        return found
+    floor = min(threshold, policy.threshold)
+    raw = decode(batch, probabilities, with_odds(floor - ROUNDING, 1 / max(policy.complaint_odds, 1)))
+    scores, links = _rescored(raw, policy, floor)
+
+    def paired(head: int) -> tuple[float, Span]:
+        """Its best link, if the model's own threshold lets it stand."""
+        return links[head][0] if links[head] and links[head][0][0] >= policy.threshold else (0.0, NO_ASPECT)
+
+    def are_rivals(head: int, better: int) -> bool:
+        opinion, other, aspect = raw.spans[head], raw.spans[better], paired(head)[1]
+        return opinion.overlaps(other) and (opinion == other or not aspect or aspect.overlaps(paired(better)[1]))
+
+    texts, windows, polarities = raw.texts.tolist(), raw.windows.tolist(), raw.polarities.tolist()
+    heads = [head for head in raw.opinions.tolist() if scores[head] >= floor]
+    kept: dict[int, list[int]] = defaultdict(list)
+    for head in sorted(heads, key=lambda head: (paired(head)[0], scores[head]), reverse=True):
+        if not any(are_rivals(head, better) for better in kept[windows[head]]):
+            kept[windows[head]].append(head)
+            if scores[head] >= threshold:
+                sure = [link for link in links[head] if link[0] >= threshold]
+                found[texts[head]] += _findings(raw.spans[head], polarities[head], scores[head], sure)
+    for findings in found:
+        findings.sort(key=lambda finding: (finding.aspect.start, finding.opinion.start))
+    return found
+
+
+def _rescored(raw: Candidates, policy: Policy, floor: float) -> tuple[list[float], dict[int, Links]]:
+    """Each head's score as an opinion, which is at least that of its best link, and its links."""
+    odds = np.ones(len(raw.spans))
+    odds[raw.polarities == NEGATIVE] = policy.complaint_odds
+    praise = raw.polarities == POSITIVE
+    odds[praise] = np.exp(-policy.tone_weight * raw.unhappiness[praise])
+    scores = np.minimum(with_odds(raw.chances, odds).round(4), 1.0).tolist()
+    # Favouring complaints makes it no likelier that one is about a given aspect.
+    link_scores = np.minimum(with_odds(raw.link_chances, np.minimum(odds, 1)[raw.links[:, 0]]).round(4), 1.0)
+    links: dict[int, Links] = defaultdict(list)
+    order = np.argsort(-link_scores, kind="stable")
+    for (head, aspect), score in zip(raw.links[order].tolist(), link_scores[order].tolist()):
+        if score >= floor and not raw.spans[head].overlaps(raw.spans[aspect]):
+            links[head].append((score, raw.spans[aspect]))
+            scores[head] = max(scores[head], score)
+    return scores, links
+
+
+def _findings(opinion: Span, polarity: int, score: float, links: Links) -> Iterator[Finding]:
+    """The first has the opinion's score. A further aspect has its link's, and overlaps no better one."""
+    if not links:
+        yield Finding(opinion=opinion, polarity=POLARITIES[polarity], score=score)
+    aspects: list[Span] = []
+    for linked, aspect in links:
+        if not any(map(aspect.overlaps, aspects)):
+            yield Finding(
+                aspect=aspect, opinion=opinion, polarity=POLARITIES[polarity], score=linked if aspects else score
+            )
+            aspects.append(aspect)

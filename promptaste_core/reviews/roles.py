@@ -1,0 +1,74 @@
+"""Choosing the columns for each role, by their scores."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import get_args
+
+from promptaste.reviews.cells import words_in
+from promptaste.reviews.columns import Column, quoted
+from promptaste.reviews.names import is_bare_comment, is_copy, name_words
+from promptaste.reviews.vocabulary import ENOUGH, WORDS, Role, points
+from promptaste.schemas.errors import PromptasteError
+
+
+def ranked(columns: Iterable[Column], role: Role) -> list[Column]:
+    """Those with enough points, best first."""
+    scores = {column: column.score(role) for column in columns}
+    return sorted((column for column in scores if scores[column] >= ENOUGH), key=lambda column: -scores[column])
+
+
+def explained(columns: Iterable[Column]) -> Iterator[str]:
+    """A line for each column's best role, with the signs for and against it."""
+    for column in columns:
+        role = max(get_args(Role), key=column.score)
+        if column.prose and column.score(role) < ENOUGH:
+            role = "text"
+        signs = "; ".join(f"{sign} ({value:+g})" for sign, value in column.points(role).items())
+        yield f"{column.name!r} scores {column.score(role):g} as {role}: {signs or 'no sign holds'}."
+
+
+def text_columns(columns: Sequence[Column], source: object) -> list[str]:
+    """Every column of the customer's words, in the file's order. In doubt it refuses."""
+    sure = _without_copies([column for column in columns if column.score("text") >= ENOUGH])
+    possible = [column for column in columns if 0 < column.score("text") < ENOUGH and column.prose]
+    taken, rivals = (sure, _rivals(sure, possible)) if sure else _by_elimination(columns, possible)
+    if rivals or not taken:
+        could_be = f" It could be {quoted([c.name for c in dict.fromkeys(taken + rivals)])}." if rivals else ""
+        raise PromptasteError(
+            f"Cannot tell which column of {source} holds the reviews.{could_be} Name it with --text-column, once for "
+            f"each if there are several. Columns found: {quoted([column.name for column in columns])}."
+        )
+    titles = ranked(columns, "title")
+    taken += [c for c in titles if c.score("title") == titles[0].score("title") and c not in taken]
+    return [column.name for column in columns if column in _without_copies(taken)]
+
+
+def _rivals(sure: list[Column], possible: list[Column]) -> list[Column]:
+    """The named columns may be an afterthought beside the real text."""
+    rivals = [column for column in possible if column.varied and not column.name_signs]
+    if prose := [column for column in sure if column.prose]:
+        most = max(column.prose_count for column in sure)
+        rivals = [column for column in rivals if column.opinionated and column.prose_count > 2 * most]
+    if any(WORDS.customers_words.intersection(name_words(column.name)) for column in prose):
+        # Beside a review, a comment is as often the company's as the customer's.
+        rivals += [column for column in prose if is_bare_comment(column.name)]
+    return rivals
+
+
+def _by_elimination(columns: Sequence[Column], possible: list[Column]) -> tuple[list[Column], list[Column]]:
+    """The columns to take and their rivals, when none is both named as text and filled with it."""
+    allowed = [column for column in columns if max(column.score("text"), column.score("title")) > -ENOUGH]
+    named = [c for c in allowed if sum(points(c.name_signs, "text").values()) >= ENOUGH and c.score("text") > -ENOUGH]
+    named = [column for column in named if not column.cells or any(map(words_in, column.cells))]
+    prose = [column for column in possible if column.varied] or ([] if named else possible)
+    if prose:
+        in_doubt = prose[1:] or any(not column.cells for column in named)
+        return prose[:1], prose[1:] + named if in_doubt else []
+    titles = [column for column in allowed if column.score("title") > 0 and column.prose and column.opinionated]
+    return named or (allowed if len(columns) == 1 else titles[:1]), []
+
+
+def _without_copies(columns: list[Column]) -> list[Column]:
+    originals = [column for column in columns if not is_copy(column.name)]
+    if not any(column.prose for column in originals):
+        originals = columns
+    return [c for i, c in enumerate(originals) if not c.cells or all(c.cells != o.cells for o in originals[:i])]

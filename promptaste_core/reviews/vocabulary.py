@@ -1,0 +1,23 @@
+"""The words, patterns and points of columns.toml."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Literal
+
+Role = Literal["text", "title", "date", "rating", "id"]
+Signs = Mapping[str, object]
+"""By their names in the table of points. A sign holds if its value is true."""
+ENOUGH = 10
+
+_DATA = tomllib.loads(Path(__file__).with_name("columns.toml").read_text(encoding="utf-8"))
+WORDS = SimpleNamespace(**{name: frozenset(words.split()) for name, words in _DATA["words"].items()})
+PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in _DATA["patterns"].items()}
+
+
+def points(signs: Signs, role: Role) -> dict[str, float]:
+    """What each sign that holds adds for the role."""
+    table = _DATA["points"]
+    return {sign: table[sign][role] for sign, holds in signs.items() if holds and role in table[sign]}

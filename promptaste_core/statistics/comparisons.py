@@ -1,0 +1,106 @@
+"""Differences between groups, and changes in time, that are beyond chance."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+from scipy.stats import hypergeom
+
+from promptaste.statistics.groups import Grouping, Subject
+
+RISK = 0.025
+"""Of any false flag among all the groups, and again among all the trends. Bonferroni's rule shares it out."""
+FEWEST = 5
+"""Reviews on a subject that a test needs. Fewer could show little, and would take a share of the risk."""
+FEWEST_FOR_SLOPE = 20
+Z = 1.96
+
+
+class Share(NamedTuple):
+    reviews: int
+    of_reviews: int
+
+
+class Flag(NamedTuple):
+    kind: Literal["higher", "rose", "fell", "peaked"]
+    grouping: Grouping
+    first: int
+    last: int
+    """The group, or the run of periods, that stands out."""
+    subject: Subject
+    share: Share
+    rest: Share
+    """Of the other groups or periods."""
+    p: float
+    """Allowing for all the comparisons of its kind."""
+
+
+def wilson(count: int, total: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    centre = (count + Z**2 / 2) / (total + Z**2)
+    margin = Z * math.sqrt(count * (total - count) / total + Z**2 / 4) / (total + Z**2)
+    return max(0.0, centre - margin), min(1.0, centre + margin)
+
+
+def higher_groups(groupings: Sequence[Grouping], subjects: Mapping[Subject, np.ndarray]) -> list[Flag]:
+    """Fisher's exact test of each group against the others, clearest first. `subjects` gives each one's reviews."""
+    tested = {subject: reviews for subject, reviews in subjects.items() if len(reviews) >= FEWEST}
+    large = [np.flatnonzero(grouping.sizes >= FEWEST) for grouping in groupings]
+    tests = len(tested) * sum(map(len, large))
+    flags = []
+    for grouping, groups in zip(groupings, large):
+        total, sizes = len(grouping.codes), grouping.sizes[groups]
+        for subject, reviews in tested.items():
+            counts = grouping.count(reviews)[groups]
+            chances = tests * hypergeom.sf(counts - 1, total, len(reviews), sizes)
+            for i in np.flatnonzero(chances < RISK):
+                group, (share, rest) = int(groups[i]), _shares(counts[i], sizes[i], len(reviews), total)
+                flags.append(Flag("higher", grouping, group, group, subject, share, rest, float(chances[i])))
+    return sorted(flags, key=lambda flag: flag.p)
+
+
+def changes(periods: Grouping, subjects: Mapping[Subject, np.ndarray]) -> list[Flag]:
+    """At most one a subject, clearest first."""
+    counted = {subject: periods.count(reviews) for subject, reviews in subjects.items()}
+    tested = {subject: counts for subject, counts in counted.items() if counts.sum() >= FEWEST}
+    flags = (_change(periods, subject, counts, len(tested)) for subject, counts in tested.items())
+    return sorted((flag for flag in flags if flag and flag.p < RISK), key=lambda flag: flag.p)
+
+
+def _change(periods: Grouping, subject: Subject, counts: np.ndarray, subjects: int) -> Flag | None:
+    """Half the risk goes to a steady slope. The other half goes to a step at any period, or a peak in any one."""
+    sizes, end = periods.sizes, len(counts) - 1
+    total, found = int(sizes.sum()), int(counts.sum())
+    starts = [int(start) for start in np.flatnonzero(sizes)]
+    runs: list[tuple[Literal["rose", "fell", "peaked"], int, int]] = []
+    for start in starts:
+        if FEWEST <= sizes[start:].sum() <= total - FEWEST:
+            runs += [("rose", start, end), ("fell", start, end)]
+        if sizes[start] >= FEWEST and starts[0] < start < end:
+            runs.append(("peaked", start, start))
+    if not runs:
+        return None
+    hits, within = (np.array([values[a : b + 1].sum() for _, a, b in runs]) for values in (counts, sizes))
+    falls = np.array([kind == "fell" for kind, _, _ in runs])
+    chances = np.where(falls, hypergeom.cdf(hits, total, found, within), hypergeom.sf(hits - 1, total, found, within))
+    best = int(chances.argmin())
+    chance = min(len(runs) * chances[best], _slope_chance(counts, sizes))
+    kind, first, last = runs[best]
+    shares = _shares(hits[best], within[best], found, total)
+    return Flag(kind, periods, first, last, subject, *shares, float(2 * subjects * chance))
+
+
+def _slope_chance(counts: np.ndarray, sizes: np.ndarray) -> float:
+    """The Cochran-Armitage test, with time as the reviews' rank, so that a few early ones do not rule it."""
+    total, found = sizes.sum(), counts.sum()
+    if min(found, total - found) < FEWEST_FOR_SLOPE:
+        return 1.0
+    time = sizes.cumsum() - sizes / 2 - total / 2
+    spread = np.sqrt(found / total * (1 - found / total) * (sizes @ time**2))
+    return float(2 * ndtr(-abs(counts @ time) / spread))
+
+
+def _shares(hits: int, within: int, found: int, total: int) -> tuple[Share, Share]:
+    return Share(int(hits), int(within)), Share(int(found - hits), int(total - within))
