@@ -10,7 +10,7 @@ import speed_extraction
 import speed_reports
 
 NEED_A_MODEL = ["ratio", "interfaces", "reports", "start-up"]
-PARTS = ["build", *NEED_A_MODEL, "generation", "arithmetic", "scaling"]
+PARTS = ["build", *NEED_A_MODEL, "arithmetic"]
 
 
 def parse():
@@ -47,9 +47,7 @@ def main():
             "interfaces": lambda: speed_extraction.interfaces(model, options.large),
             "reports": lambda: speed_reports.reports(model, options.report_reviews),
             "start-up": lambda: speed_extraction.start_up(model),
-            "generation": lambda: speed_building.in_own_process("generation", domain),
             "arithmetic": lambda: speed_building.in_own_process("arithmetic", domain, options.recipes[0]),
-            "scaling": lambda: speed_building.scaling(domain),
         }
         for name in sorted(options.only, key=PARTS.index):
             print(f"\n# {name}")

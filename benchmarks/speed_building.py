@@ -8,8 +8,6 @@ from pathlib import Path
 
 from measuring import PROMPTASTE, measure
 
-from promptaste.recipes import load_recipe
-
 SCALED = {"kernels": ("sentences", "opinion_free"), "context": ("prefixed", "merged"), "drafting": ("drafts",)}
 
 
@@ -40,26 +38,6 @@ def cold_builds(recipe, domains, home, out, reviews=None):
     timed("  the first again, from cache", home, "build", first, *options)
     with tempfile.TemporaryDirectory() as folder:
         timed("  its data set as a folder", home, "generate", first, "--recipe", recipe, "--out", folder)
-
-
-def scaling(domain):
-    """The lexicon and the general network are the same at any size and would flatter the ratio, so they are cached."""
-    smoke, runs = load_recipe("smoke").model_dump(), []
-    with tempfile.TemporaryDirectory() as home:
-        for seed, factor in enumerate((1, 5, 50)):
-            lines = ['extends = "smoke"']
-            for table, keys in SCALED.items():
-                lines += [f"[{table}]", *(f"{key} = {factor * smoke[table][key]}" for key in keys)]
-                if "shard_size" in smoke[table]:
-                    lines.append("shard_size = 80")
-            lines += ["[data_set]", f"rows = {factor * smoke['data_set']['rows']}"]
-            recipe = Path(home) / "scaled.toml"
-            recipe.write_text("\n".join(lines))
-            options = ["--recipe", recipe, "--seed", seed, "--out", recipe.with_suffix(".parquet")]
-            runs.append(measure(PROMPTASTE, "generate", domain, *options, PROMPTASTE_HOME=home))
-    _, small, large = runs
-    print(f"Generating 5 times smoke's data: {small.seconds:.0f} s, {small.megabytes} MB")
-    print(f"  ten times that: {large.seconds:.0f} s, {large.seconds / small.seconds:.1f} times, {large.megabytes} MB")
 
 
 def in_own_process(part, *arguments):
