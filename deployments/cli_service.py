@@ -96,7 +96,9 @@ def versions(
 
 
 @app.command()
-def rollback(domain: Domain, version: Annotated[int | None, Argument(help="Default: the one before.")] = None) -> None:
+def rollback(
+    domain: Domain, version: Annotated[int | None, Argument(help="Default: the one that was current before.")] = None
+) -> None:
     """Make another version of a domain the current one."""
     from promptaste.store.versions import Versions
 
@@ -105,10 +107,10 @@ def rollback(domain: Domain, version: Annotated[int | None, Argument(help="Defau
 
 @app.command()
 def prune(
-    keep: Annotated[int, Option(min=1, help="Versions to keep per domain, besides current and pinned ones.")] = 3,
+    keep: Annotated[int, Option(min=1, help="How many of each domain's latest versions to keep.")] = 3,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list what would go.")] = False,
 ) -> None:
-    """Remove old versions, and the artifacts that no kept version needs."""
+    """Remove old versions and their artifacts. Current, previous and pinned versions always stay."""
     from promptaste.store import pruning
 
     removed = pruning.prune(keep, dry_run)

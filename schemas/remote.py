@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt
 from promptaste.schemas.manifest import Artifact, FileName
 from promptaste.schemas.triplets import Record
 
-REMOTE_FORMAT = 1
+REMOTE_FORMAT = 2
 Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
@@ -22,7 +22,17 @@ class Parcel(Stored):
 
 
 class Pointer(Stored):
+    """One move of a domain's `current`."""
+
     number: PositiveInt
+    by_build: bool = False
+    """A build can give an earlier version again. Unlike a rollback, that rejects none of the later ones."""
+
+
+class History(Stored):
+    """The same moves in one file, for a store on one machine."""
+
+    moves: tuple[Pointer, ...]
 
 
 class Pins(Stored):

@@ -12,6 +12,7 @@ from publishing import publish
 
 from promptaste.extraction.folder import copy_model
 from promptaste.reviews.reader import ReviewFile
+from promptaste.schemas.remote import Pointer
 from promptaste.store.versions import Versions
 
 
@@ -94,7 +95,7 @@ def test_a_domain_follows_its_current_version_and_drops_no_request(model, tmp_pa
             Versions("hotel").roll_back()
             wait_for("first")
             Versions("hotel").folder(2).joinpath("model.onnx").write_text("rot")
-            Versions("hotel").shelf.point_at(2, 0)
+            Versions("hotel").shelf.point_at(Pointer(number=2), 0)
             eventually(lambda: "Still serving model first" in (tmp_path / "log").read_text())
         finally:
             enough.set()

@@ -1,6 +1,7 @@
 """The store takes nothing that is not its own, shows nothing private, and survives damage to its records."""
 
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -33,7 +34,8 @@ def fail(out):
     raise RuntimeError
 
 
-def test_pruning_takes_only_what_the_store_made(model, home):
+@pytest.mark.parametrize("lost", [None, "locks", "marks"], ids=["as it is", "as on Windows", "of an earlier release"])
+def test_pruning_takes_only_what_the_store_made(model, home, lost):
     for name in USERS_FILES:
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text("mine")
@@ -42,6 +44,8 @@ def test_pruning_takes_only_what_the_store_made(model, home):
     os.truncate(artifacts.folder_of(damaged) / "manifest.json", 0)
     with pytest.raises(RuntimeError):
         artifacts.make(Plan(stage="c", version=1, settings={}), fail)
+    if lost:
+        shutil.rmtree(home / lost)
 
     assert len(cli("prune").stdout.splitlines()) == 4 + 1
     left = {str(path.relative_to(home)): path for path in home.rglob("*") if path.is_file() and path.suffix != ".lock"}

@@ -9,6 +9,7 @@ import pytest
 from conftest import cli
 
 import promptaste
+from promptaste.files import sha256
 from promptaste.schemas.errors import PromptasteError
 from promptaste.store import artifacts, pruning
 from promptaste.store.versions import Versions
@@ -18,6 +19,22 @@ from promptaste.store.versions import Versions
 def publish(model):
     """Adds a version of `hotel`. Versions differ only in their cards."""
     return partial(publishing.publish, model)
+
+
+@pytest.fixture
+def remote_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROMPTASTE_REMOTE", (tmp_path / "remote").as_uri())
+    return tmp_path / "remote"
+
+
+@pytest.fixture(params=["on one machine", "remote"])
+def either_store(request):
+    if request.param == "remote":
+        request.getfixturevalue("remote_folder")
+
+
+def numbers():
+    return [version.number for version in Versions("hotel").all()]
 
 
 @pytest.fixture
@@ -71,3 +88,74 @@ def test_pruning_keeps_what_is_current_recent_pinned_or_in_use(versions, publish
     assert len(list(home.glob("artifacts/packaging/*"))) == 3
     for path in home.glob("artifacts/*/*/manifest.json"):
         assert all(artifacts.find(i["stage"], i["key"]) for i in json.loads(path.read_text())["plan"]["inputs"])
+
+
+def test_a_rollback_returns_to_what_was_current_and_never_to_what_was_rolled_back_from(either_store, versions, publish):
+    publish("second")
+    assert versions.roll_back() == 1
+    publish("third")
+    publish("fourth")
+    assert [versions.roll_back(), versions.roll_back()] == [3, 1]
+    with pytest.raises(PromptasteError, match="no earlier version"):
+        versions.roll_back()
+
+
+def test_a_rollback_undoes_a_choice_by_hand_or_a_build_that_gave_an_earlier_version(either_store, versions, publish):
+    publish("second", promoted=False)
+    versions.roll_back(2)
+    publish("third")
+    assert publish("first").number == versions.current() == 1
+    assert [versions.roll_back(), versions.roll_back()] == [3, 2]
+
+
+def test_the_moves_that_an_earlier_release_left_in_a_remote_store_are_followed(remote_folder, publish):
+    for tag in "abc":
+        publish(tag)
+    for turn, number in enumerate([1, 2, 1, 3], start=1):
+        (remote_folder / f"domains/hotel/current/{turn}.promptaste").write_text(f'{{"format":1,"number":{number}}}')
+    assert Versions("hotel").roll_back() == 1
+
+
+@pytest.mark.parametrize("harm", [os.unlink, lambda path: os.truncate(path, 9)])
+def test_with_no_history_a_rollback_goes_to_the_last_promoted_version(versions, publish, home, harm):
+    publish("second")
+    harm(home / "domains/hotel/history.json")
+    publish("third")
+    assert [versions.roll_back(), versions.roll_back()] == [2, 1]
+
+
+def test_pruning_keeps_the_version_to_roll_back_to(either_store, versions, publish):
+    for tag in "abc":
+        publish(tag, promoted=False)
+    publish("new")
+    cli("prune")
+    assert numbers() == [1, 3, 4, 5]
+    assert versions.roll_back() == 1
+
+
+def test_pruning_keeps_the_last_whole_copy_of_a_version_and_building_again_mends_it(remote_folder, publish, tmp_path):
+    version = publish("first")
+    record = Versions("hotel").folder(1) / "version.json"
+    (remote_folder / f"objects/{sha256(record)}.promptaste").write_text("rot")
+    cli("prune")
+    assert record.exists() and artifacts.folder_of(version.model).exists()
+    assert "nothing was pruned" in cli("prune", home=tmp_path / "other", ok=False).stderr
+    assert publish("first").number == 1
+    assert "hotel@1 (current)" in cli("versions", home=tmp_path / "other").stdout
+
+
+@pytest.mark.parametrize("harm", [os.unlink, lambda path: os.truncate(path, 9)])
+def test_nothing_is_pruned_while_the_current_version_s_manifest_is_lost(remote_folder, versions, publish, home, harm):
+    publish("second")
+    harm(remote_folder / "domains/hotel/2.promptaste")
+    before = {*remote_folder.glob("objects/*"), *home.rglob("*.onnx")}
+    assert "hotel/2.promptaste is damaged or missing, so nothing was pruned" in cli("prune", ok=False).stderr
+    assert {*remote_folder.glob("objects/*"), *home.rglob("*.onnx")} == before
+
+
+def test_an_old_version_that_cannot_be_read_is_left_and_stops_no_prune(remote_folder, versions, publish):
+    for tag in "abc":
+        publish(tag)
+    os.truncate(remote_folder / "domains/hotel/1.promptaste", 9)
+    cli("prune", "--keep", 1)
+    assert [number for number in range(1, 5) if versions.folder(number).exists()] == [1, 3, 4]

@@ -26,6 +26,7 @@ from promptaste.store.home import home
 
 MANIFEST_FILE = "manifest.json"
 ROWS_FILE = "rows.parquet"
+MARKS = "marks"
 _DAMAGE = (ValueError, KeyError, TypeError)
 
 
@@ -82,6 +83,16 @@ def lock_of(key: str) -> Path:
     return home() / "locks" / f"{key}.lock"
 
 
+def mark_of(key: str) -> Path:
+    """It shows that folders with this name are the store's. A lock file cannot, as its release may delete it."""
+    return home() / MARKS / f"{key}{remote.MARK}"
+
+
+def _mark(key: str) -> None:
+    mark_of(key).parent.mkdir(exist_ok=True)
+    mark_of(key).touch()
+
+
 def remote_name(stage: str, key: str) -> str:
     return f"artifacts/{stage}/{key}"
 
@@ -124,6 +135,7 @@ def _fetch(stage: str, key: str) -> Artifact | None:
     if not store or not (parcel := store.read(name, Parcel)):
         return None
     with _lock(key):
+        _mark(key)
         found = parcels.receive(store, parcel, _folder(stage, key)) and _find_here(stage, key)
     if not found:
         store.remove(name)  # A machine with a whole copy now sends it again. Otherwise the stage is run again.
@@ -153,6 +165,7 @@ def make(plan: Plan, build: Callable[[Output], None]) -> Artifact:
     with _lock(key):
         if found := find(plan.stage, key):
             return found
+        _mark(key)
         output, started = Output(work / "output", work), time.monotonic()
         shutil.rmtree(output.folder, ignore_errors=True)
         # Any stage's rows or checkpoint may come from a private review file.

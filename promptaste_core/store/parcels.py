@@ -50,11 +50,13 @@ def receive(store: Remote, parcel: Parcel, folder: Path, objects: str = OBJECTS)
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def read_file(store: Remote, name: str, file: str) -> bytes:
-    """One small file of the parcel called `name`. Empty if either is missing or damaged."""
+def read_file(store: Remote, name: str, file: str, copy: Path | None = None) -> bytes:
+    """One small file of the parcel called `name`, from its `copy` if that is whole. Empty if it cannot be had."""
     parcel = store.read(name, Parcel)
     if not parcel or file not in parcel.files:
         return b""
+    if copy and copy.is_file() and sha256(copy) == parcel.files[file]:
+        return copy.read_bytes()
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, file)
         return path.read_bytes() if _download(store, parcel.files[file], path) else b""

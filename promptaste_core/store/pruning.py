@@ -17,11 +17,11 @@ from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.model import Version
 from promptaste.schemas.remote import Pins
 from promptaste.store import remote, remote_leases, remote_pruning
-from promptaste.store.artifacts import intact_manifest, lineage, lock_of
+from promptaste.store.artifacts import MARKS, intact_manifest, lineage, lock_of, mark_of
 from promptaste.store.home import home
 from promptaste.store.parcels import ARRIVING
+from promptaste.store.retention import sort_versions
 from promptaste.store.shelves import local_shelves
-from promptaste.store.versions import Versions, built_domains
 
 PINS_FILE = "pins.json"
 REMOTE_PINS = "pins"
@@ -59,23 +59,25 @@ def pin(folders: Iterable[Path], inputs: Iterable[Artifact] = ()) -> None:
 
 
 def prune(keep: int, dry_run: bool) -> list[tuple[Path | str, int]]:
-    """Each removed path with its bytes. Every domain keeps its current version, its last `keep`, and pinned ones."""
+    """Each removed path with its bytes. A domain keeps its current, previous, pinned and last `keep` versions."""
     store = remote.configured()
     with _store_lock(), remote_leases.alone(store) if store else nullcontext():
         leases = _named(_KEY, "leases/*")
         if any(map(is_locked, leases)):
             raise PromptasteError(remote_leases.BUSY)
         pins = _remote_pins(store) if store else _pins()
-        kept, dropped = _sort_versions(keep, {_root() / name for name in pins.versions})
-        needed = _keys(kept.values(), pins.inputs)
-        here = list(_unneeded_with_remote(kept, needed) if store else [*dropped, *_unneeded(kept.values(), needed)])
+        versions = sort_versions(keep, {_root() / name for name in pins.versions})
+        needed = _keys(versions.kept, pins.inputs)
+        here = [folder for folder in versions.dropped if folder.exists()]
+        here += _unneeded_with_remote(versions.kept, needed) if store else _unneeded(versions.kept, needed)
         removed: list[tuple[Path | str, int]] = [(path, _size(path)) for path in here]
         if not dry_run:
             for path in leases:
                 path.unlink(missing_ok=True)
             _remove(here)
+            _remove_spent_marks()
         if store:
-            removed += remote_pruning.prune(store, dropped, needed, dry_run)
+            removed += remote_pruning.prune(store, versions.dropped, needed, dry_run)
     return removed
 
 
@@ -89,24 +91,17 @@ def _remove(paths: Iterable[Path]) -> None:
         shutil.rmtree(trash)
 
 
+def _remove_spent_marks() -> None:
+    present = {folder.name for folder in _named(_KEY, "artifacts/*/*")}
+    for mark in home().glob(f"{MARKS}/*{remote.MARK}"):
+        if mark.stem not in present:
+            mark.unlink()
+
+
 def _root() -> Path:
     """The folder that holds `domains`."""
     store = remote.configured()
     return store.cache if store else home()
-
-
-def _sort_versions(keep: int, pinned: set[Path]) -> tuple[dict[Path, Version], list[Path]]:
-    """Those to keep by their folders, and the folders of the rest."""
-    kept, dropped = {}, []
-    for versions in map(Versions, built_domains()):
-        current = versions.current()
-        for age, version in enumerate(reversed(versions.all())):
-            folder = versions.folder(version.number)
-            if age < keep or version.number == current or folder in pinned:
-                kept[folder] = version
-            else:
-                dropped.append(folder)
-    return kept, dropped
 
 
 def _keys(versions: Iterable[Version], inputs: Iterable[Artifact] = ()) -> set[str]:
@@ -114,23 +109,26 @@ def _keys(versions: Iterable[Version], inputs: Iterable[Artifact] = ()) -> set[s
     return {*lineage(*made), *(artifact.key for artifact in inputs)}
 
 
-def _unneeded_with_remote(kept: dict[Path, Version], needed: set[str]) -> Iterator[Path]:
+def _unneeded_with_remote(kept: Iterable[Version], needed: set[str]) -> Iterator[Path]:
     """Versions that were built here with no remote store are no copies, so they stay, with what made them."""
     own = [version for shelf in local_shelves() for version in shelf.versions()]
-    copies = sorted(_root().glob("domains/*/*"))
-    yield from (folder for folder in copies if folder.name.isdecimal() and folder not in kept)
     yield from home().glob(f"artifacts/*/.*{ARRIVING}")  # What killed downloads left.
-    yield from _unneeded([*kept.values(), *own], needed | _keys(own))
+    yield from _unneeded([*kept, *own], needed | _keys(own))
 
 
 def _unneeded(kept: Iterable[Version], needed: set[str]) -> Iterator[Path]:
     """The store may share its folder with the user's own, so only what bears the store's marks is listed."""
     for folder in _named(_KEY, "artifacts/*/*"):
-        if folder.name not in needed and (lock_of(folder.name).exists() or intact_manifest(folder)):
+        if folder.name not in needed and (_is_marked(folder.name) or intact_manifest(folder)):
             yield folder
-    yield from (folder for folder in _named(_KEY, "work/*") if lock_of(folder.name).exists())
+    yield from (folder for folder in _named(_KEY, "work/*") if _is_marked(folder.name))
     models = {version.info.id for version in kept}
     yield from (path for path in _named(_MEMORY, "extractions/*") if path.name.partition("-")[0] not in models)
+
+
+def _is_marked(key: str) -> bool:
+    """What earlier releases made has only its lock file to show."""
+    return mark_of(key).exists() or lock_of(key).exists()
 
 
 def _named(name: re.Pattern[str], where: str) -> list[Path]:

@@ -1,5 +1,6 @@
 """Where a domain's versions and the pointer to its current one lie: on this machine, or in the remote store."""
 
+import json
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -11,11 +12,12 @@ from pydantic import ValidationError
 from promptaste.files import write_text
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.model import Version
-from promptaste.schemas.remote import Parcel, Pointer
+from promptaste.schemas.remote import REMOTE_FORMAT, History, Parcel, Pointer
 from promptaste.store import parcels, remote
 from promptaste.store.home import home
 
 VERSION_FILE = "version.json"
+HISTORY_FILE = "history.json"
 
 
 class Shelf(Protocol):
@@ -23,6 +25,9 @@ class Shelf(Protocol):
     """The folder of the versions that are on this machine."""
     pointer: str
     """Where `current` is recorded, for messages."""
+
+    def address(self, number: int) -> str:
+        """Where a version is recorded, for messages."""
 
     def numbers(self) -> list[int]:
         """Those that are taken, by damaged versions too."""
@@ -33,10 +38,13 @@ class Shelf(Protocol):
     def current(self) -> int | None:
         """Raises ValueError if the record is damaged."""
 
+    def moves(self) -> list[Pointer]:
+        """Those of `current` that can be read, in order."""
+
     def turn(self) -> int:
         """Grows whenever another machine moves `current`."""
 
-    def point_at(self, number: int, turn: int) -> bool:
+    def point_at(self, move: Pointer, turn: int) -> bool:
         """Move `current`, unless that turn is over."""
 
     def add(self, folder: Path, number: int) -> bool:
@@ -71,6 +79,9 @@ class LocalShelf:
         self.root = home() / "domains" / slug
         self.pointer = str(self.root / "current")
 
+    def address(self, number: int) -> str:
+        return str(self.root / str(number))
+
     def numbers(self) -> list[int]:
         return sorted(int(path.name) for path in self.root.glob("*") if path.name.isdecimal())
 
@@ -87,11 +98,37 @@ class LocalShelf:
         except FileNotFoundError:
             return None
 
+    def moves(self) -> list[Pointer]:
+        current = None
+        with suppress(ValueError):
+            current = self.current()
+        moves = self._recorded_moves() or self._promotions_before(current)
+        # `current` has the last word: a writer can die between the two files, and earlier releases write only that.
+        if current and not (moves and moves[-1].number == current):
+            moves.append(Pointer(number=current))
+        return moves
+
+    def _recorded_moves(self) -> list[Pointer]:
+        path = self.root / HISTORY_FILE
+        try:
+            values = json.loads(path.read_bytes())
+            if values["format"] > REMOTE_FORMAT:
+                raise PromptasteError(f"{path} was written by a newer PromptASTE. Upgrade to read it.")
+            return list(History.model_validate(values).moves)
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return []
+
+    def _promotions_before(self, current: int | None) -> list[Pointer]:
+        """The best guess at a history that is missing or damaged."""
+        promoted = (version.number for version in self.versions() if version.decision.promoted)
+        return [Pointer(number=number) for number in promoted if current is None or number < current]
+
     def turn(self) -> int:
         return 0
 
-    def point_at(self, number: int, turn: int) -> bool:
-        write_text(Path(self.pointer), str(number))
+    def point_at(self, move: Pointer, turn: int) -> bool:
+        write_text(self.root / HISTORY_FILE, History(moves=(*self.moves(), move)).model_dump_json())
+        write_text(Path(self.pointer), str(move.number))
         return True
 
     def add(self, folder: Path, number: int) -> bool:
@@ -114,6 +151,9 @@ class RemoteShelf:
         self.pointer = f"{store.url}/{self.name}/current"
         self._lock = FileLock(home() / "locks" / f"copies-{slug}.lock")
 
+    def address(self, number: int) -> str:
+        return f"{self.store.url}/{self.name}/{number}{remote.MARK}"
+
     def numbers(self) -> list[int]:
         return self.store.numbers(self.name)
 
@@ -121,7 +161,8 @@ class RemoteShelf:
         versions = []
         for number in self.numbers():
             with suppress(ValidationError):
-                content = parcels.read_file(self.store, f"{self.name}/{number}", VERSION_FILE)
+                copy = self.root / str(number) / VERSION_FILE
+                content = parcels.read_file(self.store, f"{self.name}/{number}", VERSION_FILE, copy)
                 versions.append(Version.model_validate_json(content).model_copy(update={"number": number}))
         return versions
 
@@ -132,11 +173,15 @@ class RemoteShelf:
             raise ValueError(turn)
         return pointer.number
 
+    def moves(self) -> list[Pointer]:
+        turns = self.store.numbers(f"{self.name}/current")
+        return list(filter(None, (self.store.read(f"{self.name}/current/{turn}", Pointer) for turn in turns)))
+
     def turn(self) -> int:
         return max(self.store.numbers(f"{self.name}/current"), default=0)
 
-    def point_at(self, number: int, turn: int) -> bool:
-        return self.store.create(f"{self.name}/current/{turn + 1}", Pointer(number=number))
+    def point_at(self, move: Pointer, turn: int) -> bool:
+        return self.store.create(f"{self.name}/current/{turn + 1}", move)
 
     def add(self, folder: Path, number: int) -> bool:
         if not self.store.create(f"{self.name}/{number}", parcels.send(self.store, sorted(folder.iterdir()))):

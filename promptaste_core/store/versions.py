@@ -15,10 +15,12 @@ from promptaste.files import atomic_path, write_text
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.model import MODEL_FILE, Decision, Version
+from promptaste.schemas.remote import Pointer
 from promptaste.schemas.scores import Evaluation
+from promptaste.store.history import succession
 from promptaste.store.home import home, slug
 from promptaste.store.remote import RemoteError
-from promptaste.store.shelves import VERSION_FILE, shelf_of, shelves
+from promptaste.store.shelves import VERSION_FILE, Shelf, shelf_of, shelves
 
 DATA_FILE = "data.parquet"
 DATA_CARD_FILE = "data-card.md"
@@ -30,9 +32,9 @@ class DamagedPointerError(PromptasteError):
 
 
 class Versions:
-    def __init__(self, domain: str) -> None:
+    def __init__(self, domain: str, shelf: Shelf | None = None) -> None:
         self.domain = domain
-        self.shelf = shelf_of(slug(domain))
+        self.shelf = shelf or shelf_of(slug(domain))
         self.lock = FileLock(home() / "locks" / f"domain-{slug(domain)}.lock")
 
     def folder(self, number: int) -> Path:
@@ -63,21 +65,25 @@ class Versions:
         self.roll_back(number)
 
     def roll_back(self, number: int | None = None) -> int:
-        """Make a version current: by default the last one before the current that was ever promoted."""
+        """Make a version current: by default the previous one."""
         with self.lock:
             while True:
                 turn = self.shelf.turn()
                 chosen = self._earlier() if number is None else number
                 self._verify(chosen)
-                if self.shelf.point_at(chosen, turn):
+                if self.shelf.point_at(Pointer(number=chosen), turn):
                     return chosen
 
+    def previous(self) -> int | None:
+        """What was current before the current one, passing over versions that were rolled back from or are gone."""
+        current, present = self.current(), self.shelf.numbers()
+        earlier = [number for number in succession(self.shelf.moves()) if number in present and number != current]
+        return earlier[-1] if earlier else None
+
     def _earlier(self) -> int:
-        current = self.current() or 0
-        earlier = [version.number for version in self.all() if version.decision.promoted and version.number < current]
-        if not earlier:
+        if not (number := self.previous()):
             raise PromptasteError(f"{self.domain} has no earlier version to go back to.")
-        return earlier[-1]
+        return number
 
     def publish(
         self, model: Artifact, data: Artifact, evaluations: Sequence[Evaluation], decide: Callable[[], Decision]
@@ -90,7 +96,9 @@ class Versions:
             while True:
                 turn, decision = self.shelf.turn(), decide()
                 version = self._holding(model) or self._add(model, data, evaluations, decision)
-                if version and (not decision.promoted or self.shelf.point_at(version.number, turn)):
+                if not version:
+                    continue
+                if not decision.promoted or self.shelf.point_at(Pointer(number=version.number, by_build=True), turn):
                     return version.model_copy(update={"evaluations": tuple(evaluations), "decision": decision})
 
     def _holding(self, model: Artifact) -> Version | None:
@@ -140,9 +148,13 @@ class Versions:
 
 
 def built_domains() -> list[str]:
-    """Their names as typed for their latest builds."""
-    histories = (shelf.versions() for shelf in shelves())
-    return [" + ".join(versions[-1].info.domains) for versions in histories if versions]
+    return list(filter(None, map(domain_of, shelves())))
+
+
+def domain_of(shelf: Shelf) -> str | None:
+    """Its name as typed for its latest build."""
+    versions = shelf.versions()
+    return " + ".join(versions[-1].info.domains) if versions else None
 
 
 def followed(name: str | PathLike[str]) -> Versions | None:
