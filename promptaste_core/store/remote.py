@@ -2,11 +2,13 @@
 
 import errno
 import hashlib
+import io
 import json
 import logging
 import os
 import re
 import time
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -15,8 +17,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from promptaste.schemas.errors import OutageError, PromptasteError
-from promptaste.schemas.remote import REMOTE_FORMAT, Stored
+from promptaste.schemas.remote import REMOTE_FORMAT, Pointer, Stored
+from promptaste.store import whole_files
 from promptaste.store.home import home
+from promptaste.store.remote_faults import advice_on, code_of, is_timeout
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Stored)
@@ -26,13 +30,11 @@ LARGEST_RECORD = 10_000_000
 WAIT_SECONDS = 10
 WARNING_SECONDS = 5
 RETRY_SECONDS = 1.0
-_OPTIONS: dict[str, dict[str, Any]] = {
-    "s3": {"config_kwargs": {"retries": {"total_max_attempts": 1}}},  # s3fs retries, and so does this module.
-    "file": {"auto_mkdir": True},
-}
+LONGEST_SILENCE = 60
+"""Seconds after which a request is sent again, however long the store is waited for."""
+PROBES = "probes"
+S3 = ("s3", "s3a")
 _LOCAL_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_REFUSALS = re.compile("Credential|Token|Profile|ParamValidation")
-"""The names of errors by which a client says that it is set up wrongly."""
 logger = logging.getLogger(__name__)
 
 
@@ -65,12 +67,14 @@ class Remote:
             )
         from fsspec.core import url_to_fs
 
-        options = _OPTIONS.get(parts[1], {})
+        options = _options(parts[1])
         try:
             self._files, self._root = url_to_fs(url, use_listings_cache=False, skip_instance_cache=True, **options)
         except (ImportError, ValueError) as error:
             raise PromptasteError(f"PROMPTASTE_REMOTE cannot be used: {error}") from None
-        self.url = url
+        if parts[1] in S3:
+            self._files.retries = 1  # `_patiently` retries, and could not keep to its time if s3fs did too.
+        self.url, self._is_folder, self._probed = url, parts[1] in ("file", "local"), False
 
     @property
     def cache(self) -> Path:
@@ -89,7 +93,15 @@ class Remote:
             return None
 
     def write(self, name: str, record: Stored) -> None:
-        self._patiently(lambda: self._files.pipe_file(self._path(name), record.model_dump_json().encode()))
+        path, content = self._path(name), record.model_dump_json().encode()
+
+        def attempt() -> None:
+            if self._is_folder:
+                whole_files.replace(Path(path), io.BytesIO(content), MARK)
+            else:
+                self._files.pipe_file(path, content)
+
+        self._patiently(attempt, writing=True)
 
     def create(self, name: str, record: Stored) -> bool:
         """Write unless the name is taken. Of several writers, one succeeds."""
@@ -97,18 +109,40 @@ class Remote:
 
         def attempt() -> bool:
             try:
-                with self._files.open(self._path(name), "xb") as file:
-                    file.write(content)
-            except OSError:  # Servers word the refusal differently, and an answer can be lost. What is there decides.
-                if (there := self._content(name)) is None:
-                    raise
-                return there == content
+                self._write_new(self._path(name), content)
+            except OSError as error:
+                # Servers word the refusal differently, and an answer can be lost. What is there decides.
+                with suppress(OSError):
+                    if not is_timeout(error) and (there := self._content(name)) is not None:
+                        return there == content
+                raise
             return True
 
-        return self._patiently(attempt)
+        return self._patiently(attempt, writing=True)
+
+    def probe(self) -> None:
+        """Refuse a store on which two writers could both `create` a name. Some ignore the condition without a word."""
+        if self._probed:
+            return
+        name = f"{PROBES}/{uuid.uuid4().hex}"
+        wins = [self.create(name, Pointer(number=number)) for number in (1, 2)]
+        self.remove(name)
+        if wins != [True, False]:
+            raise RemoteError(
+                f"The remote store {self.url} cannot create a file only if it is absent, so machines could overwrite "
+                "each other's versions. Use one that can: an S3 server must honour If-None-Match."
+            )
+        self._probed = True
 
     def upload(self, source: Path, name: str, mark: str = MARK) -> None:
-        self._patiently(lambda: self._files.put_file(str(source), self._path(name, mark)))
+        def attempt() -> None:
+            if self._is_folder:
+                with source.open("rb") as content:
+                    whole_files.replace(Path(self._path(name, mark)), content, MARK)
+            else:
+                self._files.put_file(str(source), self._path(name, mark))
+
+        self._patiently(attempt, writing=True)
 
     def download(self, name: str, target: Path, mark: str = MARK) -> bool:
         """Whether it was there."""
@@ -152,34 +186,59 @@ class Remote:
     def _path(self, name: str, mark: str = MARK) -> str:
         return f"{self._root}/{name}{mark}"
 
+    def _write_new(self, path: str, content: bytes) -> None:
+        if self._is_folder:
+            whole_files.create(Path(path), content, MARK)
+        else:
+            with self._files.open(path, "xb") as file:
+                file.write(content)
+
     def _content(self, name: str) -> bytes | None:
         with suppress(FileNotFoundError), self._files.open(self._path(name), "rb") as file:
             return file.read(LARGEST_RECORD)
         return None
 
-    def _patiently(self, action: Callable[[], T]) -> T:
-        """Errors go by their kind alone, because a client's message can quote its credentials."""
+    def _patiently(self, action: Callable[[], T], writing: bool = False) -> T:
+        """A silent write gets a second try, since a sound store can hold one up, as SeaweedFS does when it starts."""
         patience, failing_since, warned = _wait_seconds(), None, False
         while True:
+            began = time.monotonic()
             try:
                 return action()
             except Exception as error:  # Each file system raises its client's own errors.
-                kind = type(error).__name__
                 if isinstance(error, OSError) and error.errno in _LOCAL_FAULTS:
                     raise
-                if isinstance(error, PermissionError | FileNotFoundError) or _REFUSALS.search(kind):
-                    raise RemoteError(
-                        f"The remote store {self.url} cannot be used ({kind}). "
-                        "Check that it exists, and that this machine has credentials for it."
-                    ) from None
-            failing_since = failing_since or time.monotonic()
+                code, silent = code_of(error), is_timeout(error)
+                if advice := advice_on(error):
+                    raise RemoteError(f"The remote store {self.url} cannot be used ({code}). {advice}") from None
+            if failing_since is None:
+                now = time.monotonic()
+                # The silence before a time-out was part of the outage. The transfer before that was not.
+                failing_since = max(began, now - _silence_seconds()) if silent and not writing else now
             waited = time.monotonic() - failing_since
             if waited >= patience:
-                raise RemoteOutageError(f"The remote store {self.url} does not answer ({kind}). Try again later.")
+                raise RemoteOutageError(f"The remote store {self.url} does not answer ({code}). Try again later.")
             if waited >= WARNING_SECONDS and not warned:
-                logger.warning("Waiting for the remote store %s (%s).", self.url, kind)
+                logger.warning("Waiting for the remote store %s (%s).", self.url, code)
                 warned = True
             time.sleep(RETRY_SECONDS)
+
+
+def _options(protocol: str) -> dict[str, Any]:
+    if protocol not in S3:
+        return {}
+    config = {
+        "retries": {"total_max_attempts": 1},
+        "read_timeout": _silence_seconds(),
+        # Many stores refuse botocore's default checksums, and every file has a SHA-256 of its own.
+        "request_checksum_calculation": os.environ.get("AWS_REQUEST_CHECKSUM_CALCULATION") or "when_required",
+        "response_checksum_validation": "when_required",
+    }
+    return {"config_kwargs": config}
+
+
+def _silence_seconds() -> int:
+    return min(max(_wait_seconds(), WAIT_SECONDS), LONGEST_SILENCE)
 
 
 def _is_ours(name: str) -> bool:

@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def using(store: Remote) -> Iterator[None]:
+    store.probe()
     with _mark(store, RUNS) as own:
         if _any_alive(store, PRUNES, own):
             logger.warning("Waiting for a prune of %s to end.", store.url)

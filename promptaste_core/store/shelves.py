@@ -181,6 +181,7 @@ class RemoteShelf:
         return max(self.store.numbers(f"{self.name}/current"), default=0)
 
     def point_at(self, move: Pointer, turn: int) -> bool:
+        self.store.probe()  # A rollback is no run, so nothing has done so yet.
         return self.store.create(f"{self.name}/current/{turn + 1}", move)
 
     def add(self, folder: Path, number: int) -> bool:
