@@ -75,3 +75,8 @@ class Reply(Record):
     content: str
     cut: bool = False
     """The server stopped it at its limit of tokens."""
+    refused: bool = False
+    """A content filter, or the model itself, would not answer."""
+
+
+REFUSED = Reply(content="", refused=True)

@@ -1,4 +1,4 @@
-"""A chat completions server on loopback, which answers well unless a test has queued a fault."""
+"""A chat completions server on loopback, which answers well unless a test has queued a fault or given it a habit."""
 
 import json
 import threading
@@ -15,6 +15,12 @@ def label(aspect, opinion, polarity):
 
 def completion(content, finish="stop"):
     return json.dumps({"choices": [{"message": {"role": "assistant", "content": content}, "finish_reason": finish}]})
+
+
+def error(status, message="No.", **fields):
+    """A fault in OpenAI's form."""
+    fields = {"message": message, "type": "invalid_request_error", "param": None, "code": None} | fields
+    return {"status": status, "body": json.dumps({"error": fields})}
 
 
 def good_content(body, number):
@@ -38,14 +44,15 @@ class Handler(BaseHTTPRequestHandler):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["content-length"])))
         with server.lock:
             server.seen.append({"body": body, "headers": dict(self.headers), "time": time.monotonic()})
-            number, fault = len(server.seen), server.faults.pop(0) if server.faults else {}
+            number, fault = len(server.seen), server.faults.pop(0) if server.faults else server.habit(body) or {}
         fault.get("wait", lambda: None)()
         text = fault.get("body", completion(good_content(body, number))).encode()
         with suppress(OSError):
             self.send_response(fault.get("status", 200))
             headers = {"content-type": "application/json", "content-length": len(text), "retry-after-ms": 1}
             for name, value in (headers | fault.get("headers", {})).items():
-                self.send_header(name, value)
+                if value is not None:
+                    self.send_header(name, value)
             self.end_headers()
             self.wfile.write(text)
 
@@ -57,6 +64,7 @@ class Handler(BaseHTTPRequestHandler):
 def serving():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.seen, server.faults, server.lock, server.ended = [], [], threading.Lock(), threading.Event()
+        server.habit = lambda body: None
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

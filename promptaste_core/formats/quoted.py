@@ -40,6 +40,9 @@ def _object(**properties: Any) -> dict[str, Any]:
 
 def read_sentences(reply: Reply, model: type[Item], drops: Counter[str]) -> list[Item]:
     """A reply that was cut short gives all but its last sentence, whose labels may be incomplete."""
+    if reply.refused:
+        drops["request refused"] += 1
+        return []
     # A server that does not enforce the schema lets the model think aloud, and put words or a code fence round it.
     answer = reply.content.rpartition("</think>")[2]
     body = answer[answer.find("{") : None if reply.cut else answer.rfind("}") + 1]

@@ -45,6 +45,9 @@ def labelled_rows(
     sentences: Sequence[Example], size: int, replies: Iterable[Reply], drops: Counter[str]
 ) -> Iterator[Example]:
     for batch, reply in zip(_batches(sentences, size), replies, strict=True):
+        if reply.refused:
+            drops["in a refused request"] += len(batch)
+            continue
         answers = read_sentences(reply, NumberedSentence, drops)
         drops.update("answer for no sentence" for answer in answers if not 1 <= answer.number <= len(batch))
         for number, sentence in enumerate(batch, start=1):

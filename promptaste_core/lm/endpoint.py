@@ -6,9 +6,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import openai
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
-from promptaste.schemas.endpoint import EndpointSettings, Reply, Request
+from promptaste.lm.dialects import Objection, other_options, read_completion, rejects_format
+from promptaste.schemas.endpoint import REFUSED, EndpointSettings, Reply, Request
 from promptaste.schemas.errors import OutageError, PromptasteError
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -20,19 +21,10 @@ HINTS = {
     403: "Check the key, and `key_variable`.",
     404: "Check the model's name, and the URL, which often ends in /v1.",
 }
-
-
-class _Message(BaseModel):
-    content: str | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
+RATE_LIMIT_SECONDS = 60
+"""Limits are per minute, and the client's own pauses add up to less."""
+FORMATS = ("json_schema", "json_object", None)
+"""From the strictest. The prompt asks for JSON too, and every reply is checked."""
 
 
 def read_key(settings: EndpointSettings) -> str:
@@ -49,11 +41,14 @@ class Endpoint:
         self.settings, self.private = settings, private
         self._key = read_key(settings)
         self._left, self._lock = settings.max_requests, threading.Lock()
+        self._defaults = type(settings).model_fields["options"].default
+        # What the server has not yet rejected.
+        self._options, self._format = settings.options, 0
         # Neither a redirect nor a proxy may take text that is meant for this machine anywhere else.
         http = openai.DefaultHttpxClient(
             follow_redirects=False,
             trust_env=urlsplit(settings.url).hostname not in LOOPBACK,
-            event_hooks={"request": [self._before_sending]},
+            event_hooks={"request": [self._before_sending], "response": [_steer_retry]},
         )
         self._client = openai.OpenAI(
             base_url=settings.url,
@@ -79,16 +74,33 @@ class Endpoint:
         self._client.close()
 
     def _ask(self, request: Request) -> Reply:
-        schema = {"name": "reply", "strict": True, "schema": request.reply_schema}
-        body = {
+        options, form = self._options, self._format
+        while True:
+            try:
+                # The client's own type for a completion takes any JSON without checking it.
+                answer = self._client.post("/chat/completions", body=self._body(request, form) | options, cast_to=bytes)
+                return read_completion(answer)
+            except openai.APIStatusError as error:
+                objection = _objection(error.response)
+                if objection.is_refusal:
+                    return REFUSED
+                if (others := other_options(options, self._defaults, objection)) is not None:
+                    options = self._options = others
+                elif rejects_format(objection) and FORMATS[form] and "response_format" not in options:
+                    form = self._format = form + 1
+                else:
+                    raise
+
+    def _body(self, request: Request, form: int) -> dict[str, Any]:
+        body: dict[str, Any] = {
             "model": self.settings.model,
             "messages": [message.model_dump() for message in request.messages],
-            "response_format": {"type": "json_schema", "json_schema": schema},
         }
-        # The client's own type for a completion takes any JSON without checking it.
-        answer = self._client.post("/chat/completions", body=body | self.settings.options, cast_to=bytes)
-        choice = _Completion.model_validate_json(answer).choices[0]
-        return Reply(content=choice.message.content or "", cut=choice.finish_reason == "length")
+        if FORMATS[form]:
+            body["response_format"] = {"type": FORMATS[form]}
+        if FORMATS[form] == "json_schema":
+            body["response_format"]["json_schema"] = {"name": "reply", "strict": True, "schema": request.reply_schema}
+        return body
 
     def _before_sending(self, request: Any) -> None:
         """Runs for every attempt, so retries count towards the cap."""
@@ -112,16 +124,37 @@ class Endpoint:
             return OutageError(f"Cannot reach {url}, or it hung up. Check that the server runs. {go_on}")
         if not isinstance(error, openai.APIStatusError):
             return OutageError(f"{url} answered with something that is no chat completion. Check the URL. {go_on}")
-        status = error.status_code
-        answered = f"{url} answered with status {status}{self._server_says(error)}."
+        status, objection = error.status_code, _objection(error.response)
+        answered = f"{url} answered with status {status}{self._server_says(objection)}."
+        if objection.is_out_of_credit:
+            return PromptasteError(
+                f"{answered} The account's credit or quota is used up, so waiting will not help. The replies so far "
+                "are kept: add credit, then run it again."
+            )
         if status in (408, 409, 429) or status >= 500:
             return OutageError(f"{answered} {go_on}")
         return PromptasteError(f"{answered} {HINTS.get(status, 'Check the URL and `options`.')}")
 
-    def _server_says(self, error: openai.APIStatusError) -> str:
-        if self.private or error.status_code in (401, 403):  # A refused key is often quoted in part.
-            return ""
-        said = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body or "")
+    def _server_says(self, objection: Objection) -> str:
+        parts = [objection.code, f"parameter {objection.parameter}" if objection.parameter else ""]
+        if not self.private and objection.status not in (401, 403):  # A refused key is often quoted in part.
+            parts.append(objection.message)
+        said = ", ".join(filter(None, parts))
         if self._key:
             said = said.replace(self._key, "...")
         return f" ({' '.join(said.split())[:300]})" if said else ""
+
+
+def _objection(response: Any) -> Objection:
+    return Objection.of(response.status_code, response.text)
+
+
+def _steer_retry(response: Any) -> None:
+    """Add the headers by which the client decides whether to try again, and when."""
+    if response.status_code != 429:
+        return
+    response.read()
+    if _objection(response).is_out_of_credit:
+        response.headers["x-should-retry"] = "false"
+    elif "retry-after" not in response.headers and "retry-after-ms" not in response.headers:
+        response.headers["retry-after"] = str(RATE_LIMIT_SECONDS)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from promptaste import progress
 from promptaste.formats.quoted import read_sentences
-from promptaste.schemas.endpoint import EndpointSettings, Reply, Request
+from promptaste.schemas.endpoint import REFUSED, EndpointSettings, Reply, Request
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.manifest import Artifact, Plan
 from promptaste.store import artifacts
@@ -23,6 +23,10 @@ STAGE = "endpoint-reply"
 SERVED = "served by an endpoint"
 """Stands for the revision of an endpoint's model, which no server tells."""
 TRIALS = 3
+
+
+class _RefusedError(Exception):
+    """A trial was refused, which says nothing of the set-up."""
 
 
 class Order:
@@ -74,16 +78,14 @@ class Order:
         return list(filter(None, found))
 
     def _send(self, endpoint: "Endpoint") -> None:
-        def keep(number: int) -> Artifact:
-            ask = endpoint.ask if number else lambda request: self._trial(endpoint, request)
-            return artifacts.make(self.plans[number], lambda out: out.write(Reply, [ask(self.requests[number])]))
-
         title = f"Asking the {self.role}"
         progress.report(title, 0, len(self.unsent))
-        keep(self.unsent[0])
+        if self.unsent[0] == 0:
+            self._try_out(endpoint)
+        self._keep(self.unsent[0], endpoint.ask)
         with ThreadPoolExecutor(self.settings.side_by_side) as pool:
             try:
-                futures = [pool.submit(keep, number) for number in self.unsent]
+                futures = [pool.submit(self._keep, number, endpoint.ask) for number in self.unsent]
                 for done, future in enumerate(as_completed(futures), start=1):
                     future.result()
                     progress.report(title, done, len(self.unsent))
@@ -91,16 +93,41 @@ class Order:
                 endpoint.stop()
                 pool.shutdown(cancel_futures=True)
 
+    def _keep(self, number: int, ask: Callable[[Request], Reply]) -> None:
+        artifacts.make(self.plans[number], lambda out: out.write(Reply, [ask(self.requests[number])]))
+
+    def _try_out(self, endpoint: "Endpoint") -> None:
+        """Requests go alone until one gets a usable reply, so that a wrong set-up costs little.
+
+        Refusals are kept only after that: a filter that stops everything must not outlast its repair.
+        """
+        refused = []
+        for number in self.unsent:
+            try:
+                self._keep(number, lambda request: self._trial(endpoint, request))
+                break
+            except _RefusedError:
+                refused.append(number)
+        if len(refused) == len(self.requests):
+            raise PromptasteError(
+                f"{self.settings.model} refused every request. Loosen the server's content filter, or choose another "
+                f"{self.role}."
+            )
+        for number in refused:
+            self._keep(number, lambda _: REFUSED)
+
     def _trial(self, endpoint: "Endpoint", request: Request) -> Reply:
-        """The first request goes alone and must get a usable reply, so that a wrong set-up costs little."""
         faults: Counter[str] = Counter()
         for _ in range(TRIALS):
             reply = endpoint.ask(request)
+            if reply.refused:
+                raise _RefusedError
             if read_sentences(reply, self.expected, faults):
                 return reply
         raise PromptasteError(
             f"{self.settings.model} gave no usable reply in {TRIALS} tries ({', '.join(faults) or 'no sentences'}), so "
-            f"nothing more was sent. Raise max_tokens in {self.role}.options, or choose a model that can write JSON."
+            f"nothing more was sent. In {self.role}.options, raise max_tokens or lower reasoning_effort. Or give the "
+            "server a longer context, or choose a model that can write JSON."
         )
 
 
