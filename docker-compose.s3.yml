@@ -15,16 +15,17 @@ x-client: &client
       condition: service_started
 
 services:
-  s3:
+  seaweedfs:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    # Only the S3 port asks for a password, so only that one leaves the container. The first upload makes the bucket.
+    # Only the S3 port asks for a password, and SeaweedFS cannot open it without the gRPC port that changes identities.
+    # So every port stays inside this container. The first upload makes the bucket.
     command:
       - server
       - -s3
       - -ip=127.0.0.1
       - -ip.bind=127.0.0.1
-      - -s3.ip.bind=0.0.0.0
+      - -s3.localSocket=/tmp/s3.sock
       - -s3.port.iceberg=0
       - -master.telemetry=false
       - -master.volumeSizeLimitMB=1000
@@ -32,8 +33,20 @@ services:
     environment: *keys
     volumes:
       - s3:/data
+      - s3-socket:/tmp
+
+  # Serves the S3 socket, and nothing else, to the other containers and to this machine.
+  s3:
+    image: alpine/socat:1.8.0.3
+    init: true
+    restart: unless-stopped
+    command: ["TCP-LISTEN:8333,fork,reuseaddr,backlog=128", "UNIX-CONNECT:/tmp/s3.sock"]
+    volumes:
+      - s3-socket:/tmp
     ports:
       - 127.0.0.1:8333:8333
+    depends_on:
+      - seaweedfs
 
   deploy: *client
   cpu-worker: *client
@@ -42,3 +55,4 @@ services:
 
 volumes:
   s3:
+  s3-socket:

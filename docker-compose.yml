@@ -24,6 +24,10 @@ x-client: &client
 x-worker: &worker
   <<: *client
   restart: unless-stopped
+  # HF_TOKEN, and endpoints' keys under the names that recipes give them. .env has passwords that no worker needs.
+  env_file:
+    - path: keys.env
+      required: false
   depends_on:
     deploy:
       condition: service_completed_successfully

@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import pytest
 import torch
+import yaml
 from cluster import POSTGRES, Service, config
 from conftest import EXAMPLES, ROOT, cli
 from processes import eventually
@@ -61,6 +62,27 @@ def test_the_compose_file_is_valid_and_has_no_default_password():
     assert {(each["PROMPTASTE_REMOTE"], each["AWS_SECRET_ACCESS_KEY"]) for each in clients} == {
         ("s3://promptaste", "c")
     }
+
+
+def test_compose_gives_the_workers_their_keys_and_nobody_else(tmp_path):
+    if not shutil.which("docker-compose"):
+        pytest.skip("needs docker-compose on PATH")
+    shutil.copy(ROOT / "docker-compose.yml", tmp_path)
+    (tmp_path / ".env").write_text("POSTGRES_PASSWORD=a\nPREFECT_PASSWORD=b\n")
+    (tmp_path / "keys.env").write_text("MY_API_KEY=c\nHF_TOKEN=d\n")
+    command = ["docker-compose", "--profile", "*", "config", "--format", "json"]
+    for name, service in json.loads(subprocess.check_output(command, cwd=tmp_path))["services"].items():
+        keys = [service["environment"].get(key) for key in ("MY_API_KEY", "HF_TOKEN")]
+        assert keys == (["c", "d"] if name.endswith("worker") else [None, None])
+
+
+def test_compose_lets_nothing_out_of_seaweedfs_but_its_s3_socket():
+    services = yaml.load((ROOT / "docker-compose.s3.yml").read_text(), yaml.BaseLoader)["services"]
+    (store,) = (each for each in services.values() if "seaweedfs" in each.get("image", ""))
+    options = dict(word.split("=") for word in store["command"] if "=" in word)
+    assert {value for name, value in options.items() if name.endswith("ip.bind")} == {"127.0.0.1"}
+    assert services["s3"]["command"][-1] == f"UNIX-CONNECT:{options['-s3.localSocket']}"
+    assert set(services["s3"]["volumes"]) < set(store["volumes"])
 
 
 def test_the_server_wants_a_password_and_a_csrf_token(service):
