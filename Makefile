@@ -2,12 +2,13 @@ PYTHON ?= python3
 RECIPE ?= default
 BIN := .venv/bin
 READY := .venv/ready
+LOWEST := .venv-lowest
 
 SOURCE := schemas promptaste_core tasks flows deployments
 # A tree of links to the source, under the names by which it is imported. Editors and mypy follow these.
 LINKS := build/__editable__.promptaste-*
 
-.PHONY: install demo quick test lint lock
+.PHONY: install demo quick test lowest lint lock
 
 install: $(READY)
 
@@ -27,6 +28,16 @@ quick: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest
+
+# pip installs PyTorch, so that its settings choose the build, as for .venv. The test tools then have to fit in.
+lowest:
+	rm -rf $(LOWEST) build/lib
+	$(PYTHON) -m venv $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet --constraint constraints.txt --no-deps uv torch
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: -r pyproject.toml
+	$(LOWEST)/bin/pip freeze > $(LOWEST)/versions.txt
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/versions.txt '.[dev]'
+	$(LOWEST)/bin/pytest -m 'not slow'
 
 lint: $(READY)
 	$(BIN)/ruff check .

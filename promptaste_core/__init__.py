@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # ONNX Runtime, and its quantiser, write a device id and queue usage events as soon as they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+# PyTorch would compile one CUDA product with Triton, which fails where there is no C compiler, as in the image.
+os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")
 
 
 def load(model: str | PathLike[str], threshold: float | None = None, device: str = "cpu") -> "Extractor":

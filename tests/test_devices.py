@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
 
@@ -23,3 +27,10 @@ def test_a_batch_is_halved_until_it_fits():
 def test_an_unknown_device_is_named():
     with pytest.raises(PromptasteError, match="no device 'gpu'"):
         pick_device("gpu")
+
+
+@pytest.mark.slow
+def test_pytorch_is_kept_from_needing_a_c_compiler():
+    code = "import promptaste, torch._native.common_utils as native; print(native.check_native_jit_disabled())"
+    env = {name: value for name, value in os.environ.items() if name != "TORCH_DISABLE_NATIVE_JIT"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True) == "True\n"

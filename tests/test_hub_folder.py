@@ -25,8 +25,7 @@ MAKING = Making('box: "<b>" | #1', "default", 0, True, SOURCES, {("selection", "
 
 @pytest.fixture
 def load(tmp_path, monkeypatch):
-    import datasets
-
+    datasets = pytest.importorskip("datasets", minversion="4")  # None fits the versions of `make lowest`.
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("it reached for the network"))
     return lambda *config: datasets.load_dataset(str(tmp_path / "set"), *config, cache_dir=str(tmp_path / "cache"))

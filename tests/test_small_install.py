@@ -11,6 +11,7 @@ import tomllib
 import httpx
 import pytest
 from conftest import EXAMPLES, ROOT
+from packaging.requirements import Requirement
 from processes import background, eventually, free_port
 
 TEXT = "The room was clean."
@@ -24,6 +25,14 @@ def install_lines():
 def test_it_asks_for_the_versions_that_the_package_does():
     small = {line for line in (ROOT / "requirements-small.txt").read_text().splitlines() if not line.startswith("#")}
     assert small < set(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+
+
+@pytest.mark.parametrize(
+    ("name", "failing"), [("typer", "0.18.0"), ("s3fs", "2025.5.1"), ("fsspec", "2026.6.0"), ("pydantic", "2.10.3")]
+)
+def test_no_version_that_is_known_to_fail_is_allowed(name, failing):
+    needed = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    assert failing not in next(each for each in needed if each.name == name).specifier
 
 
 def test_the_docker_target_runs_the_documented_lines():
