@@ -110,7 +110,7 @@ def prune(
     keep: Annotated[int, Option(min=1, help="How many of each domain's latest versions to keep.")] = 3,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list what would go.")] = False,
 ) -> None:
-    """Remove old versions and their artifacts. Current, previous and pinned versions always stay."""
+    """Remove old versions and unneeded artifacts. Current, previous and pinned versions stay."""
     from promptaste.store import pruning
 
     removed = pruning.prune(keep, dry_run)
