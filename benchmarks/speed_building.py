@@ -1,4 +1,4 @@
-"""Builds through the command line: cold ones by stage, and generation at two sizes."""
+"""Builds through the command line: cold ones, by stage."""
 
 import json
 import sys
@@ -7,8 +7,6 @@ from collections import Counter
 from pathlib import Path
 
 from measuring import PROMPTASTE, measure
-
-SCALED = {"kernels": ("sentences", "opinion_free"), "context": ("prefixed", "merged"), "drafting": ("drafts",)}
 
 
 def stage_seconds(home):
