@@ -19,7 +19,7 @@ from playwright.sync_api import sync_playwright
 import promptaste
 from promptaste.analysis.analysis import Analysis
 from promptaste.analysis.options import ReportOptions
-from promptaste.grouping.embedding import Encoder
+from promptaste.grouping.reader import PhraseReader
 from promptaste.grouping.topics import group_topics, whole_spellings
 from promptaste.reviews.reader import ReviewTable
 from promptaste.statistics.comparisons import changes, higher_groups
@@ -60,7 +60,7 @@ def _overlapping(found, row, span):
 
 def topics(model, _folder):
     """B-cubed: for each aspect, how much of its topic belongs with it, and how much of what belongs is there."""
-    encoder = Encoder(promptaste.load(model).folder)
+    encoder = PhraseReader(promptaste.load(model).folder)
     for domain, text in tomllib.loads(Path(__file__).with_name("topics.toml").read_text()).items():
         lines = [dict(entry.rsplit(" ", 1) for entry in line.split(", ")) for line in text.splitlines()]
         label = {aspect: number for number, line in enumerate(lines) for aspect in line}

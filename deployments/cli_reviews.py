@@ -83,6 +83,8 @@ def report(
     by: Annotated[list[str] | None, Option(help="Break the findings down by this column. Can be repeated.")] = None,
     topic_map: Annotated[Path | None, Option(help="The topic map to use and extend. Default: beside the page.")] = None,
     themes: Annotated[Path | None, Option(help="A TOML file of your own themes, with example phrases.")] = None,
+    issues: Annotated[Path | None, Option(help="The issue file to use and extend. Default: beside the page.")] = None,
+    namer: Annotated[Path | None, Option(help="A TOML file with an endpoint, to send clauses to for names.")] = None,
     title: str | None = None,
     threshold: Threshold = None,
     device: Device = "cpu",
@@ -93,7 +95,7 @@ def report(
     from promptaste.report.outputs import write_report
     from promptaste.reviews.reader import ReviewTable
 
-    options = ReportOptions(date_column, date_order, by or (), topic_map, title, rating_column, themes)
+    options = ReportOptions(date_column, date_order, by or (), topic_map, title, rating_column, themes, issues, namer)
     with terminal.progress_bars():
         analysis = write_report(
             promptaste.load(model, threshold, device), ReviewTable(source, text_columns or ()), out, options

@@ -7,10 +7,13 @@ from prefect.client.schemas.schedules import CronSchedule
 from pydantic import ValidationError
 
 from promptaste.evaluation.gold import BENCHMARKS, CHECKSUMS
+from promptaste.grouping.issue_file import IssueFile
 from promptaste.grouping.themes import read_themes
-from promptaste.recipes import BUILT_IN, load_recipe, read_toml, validated
+from promptaste.recipes import BUILT_IN, load_recipe
+from promptaste.schemas.endpoint import NamerSettings
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.service import DomainConfig, ServiceConfig
+from promptaste.settings import read_toml, validated
 from promptaste.store.home import domain_name, slug
 
 
@@ -47,12 +50,17 @@ def _checked(domain: DomainConfig, base: Path) -> DomainConfig:
             "out": base / report.out,
             "file": report.file and existing(report.file),
             "topic_map": report.topic_map and base / report.topic_map,
+            "issues": report.issues and base / report.issues,
+            "namer": report.namer and existing(report.namer),
             "themes": report.themes and existing(report.themes),
             "model": str(base / report.model) if report.model and (base / report.model).is_dir() else report.model,
         }
         report = report.model_copy(update=paths)
         if report.themes:
             read_themes(report.themes)
+        if report.namer:
+            validated(NamerSettings, read_toml(report.namer), str(report.namer))
+        IssueFile(report.issues)
     return domain.model_copy(
         update={
             "name": domain_name(domain.name),

@@ -16,7 +16,7 @@ def send_files(domain: DomainConfig) -> dict[str, Artifact]:
     named = [domain.reviews, *domain.gold]
     sent = {}
     if report := domain.report:
-        named += [report.file, report.themes, report.topic_map]
+        named += [report.file, report.themes, report.topic_map, report.issues, report.namer]
         if report.model and Path(report.model).is_absolute():
             sent[report.model] = inputs.keep_model(Path(report.model))
     for path in map(Path, filter(None, named)):
@@ -55,6 +55,8 @@ def with_files_here(domain: DomainConfig, sent: dict[str, Artifact]) -> DomainCo
             "file": copy(report.file) or report.file,
             "themes": copy(report.themes) or report.themes,
             "topic_map": copy(report.topic_map),
+            "issues": copy(report.issues),
+            "namer": copy(report.namer) or report.namer,
             "model": str(inputs.folder_of(sent[report.model])) if report.model in sent else report.model,
         }
         report = report.model_copy(update=copies)

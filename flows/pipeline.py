@@ -133,7 +133,7 @@ def train_on_labels(domain: str, labels: Path, recipe: Recipe, seed: int) -> Art
 def _package(
     network: Artifact, graphs: list[Artifact], domains: tuple[str, ...], recipe: Recipe, seed: int
 ) -> Artifact:
-    topics = learning.topic_encoding(recipe.packaging.topic_encoder)
+    topics = learning.phrase_training(recipe.packaging.topic_encoder, recipe.packaging.clauses)
     held_out = recipe.training.held_out
     return learning.packaging(network, graphs, topics, held_out, recipe.packaging, domains, recipe.name, seed)
 

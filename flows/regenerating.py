@@ -59,7 +59,7 @@ def _refresh_report(domain: DomainConfig, store: remote.Remote | None) -> None:
     if not (wanted.model or Versions(domain.name).current()):
         return
     options = ReportOptions(**wanted.model_dump(exclude={"out", "file", "model", "device"}))
-    in_place = nullcontext((wanted.out, wanted.topic_map))
-    with reports.delivered(store, domain.name, wanted.out.name, wanted.topic_map) if store else in_place as outputs:
-        page, options = outputs[0], replace(options, topic_map=outputs[1])
+    files = reports.Delivery(wanted.out, wanted.topic_map, wanted.issues)
+    with reports.delivered(store, domain.name, files) if store else nullcontext(files) as (page, topic_map, issues):
+        options = replace(options, topic_map=topic_map, issues=issues)
         report.fn(wanted.model or domain.name, file, page, domain.text_columns, options=options, device=wanted.device)

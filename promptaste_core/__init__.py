@@ -42,6 +42,8 @@ def analyse(
     themes: str | PathLike[str] | Mapping[str, Sequence[str]] | None = None,
     topic_map: str | PathLike[str] | None = None,
     title: str | None = None,
+    issues: str | PathLike[str] | None = None,
+    namer: str | PathLike[str] | None = None,
 ) -> "Report":
     """What `promptaste report` finds in a file or a data frame, as data frames. Writes no report until `save`."""
     from promptaste.analysis.options import ReportOptions
@@ -55,6 +57,8 @@ def analyse(
         title,
         rating_column,
         Path(themes) if isinstance(themes, str | PathLike) else themes,
+        Path(issues) if issues else None,
+        Path(namer) if namer else None,
     )
     wanted = [text_columns] if isinstance(text_columns, str) else text_columns
     return Report(load(model) if isinstance(model, str | PathLike) else model, reviews, wanted, options)

@@ -59,6 +59,11 @@ class LabellerSettings(EndpointSettings):
     sentences_per_request: PositiveInt = 20
 
 
+class NamerSettings(EndpointSettings):
+    options: Options = Field(default={"max_tokens": 2000, "temperature": 0})
+    max_requests: Annotated[int, Field(ge=0, le=20)] = 20
+
+
 class Message(Record):
     role: Literal["system", "user", "assistant"]
     content: str

@@ -193,6 +193,9 @@ class PackagingSettings(Record):
     tone_weight: NonNegativeFloat = 4.0
     """The log odds that praise loses in a wholly negative review."""
     topic_encoder: HubModel
+    """The sentence encoder from which the phrase encoder starts."""
+    clauses: Annotated[float, Field(ge=0.01, le=1)] = 1.0
+    """How much of the written clauses it learns."""
 
 
 class Recipe(Record):

@@ -24,6 +24,8 @@ class ReportConfig(Record):
     topic_map: Path | None = None
     rating_column: str | None = None
     themes: Path | None = None
+    issues: Path | None = None
+    namer: Path | None = None
     title: str | None = None
 
 

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from promptaste.extraction.extractor import EXTRACTION_VERSION
+from promptaste.grouping.theme_examples import EXAMPLES
 from promptaste.schemas.graph import Graph
 from promptaste.schemas.manifest import Artifact
 from promptaste.schemas.model import Origin
@@ -17,6 +18,7 @@ from promptaste.store.artifacts import Output, folder_of, lineage, read_manifest
 from promptaste.tasks import models
 from promptaste.tasks.stage import stage
 from promptaste.text.sentences import distinct
+from promptaste.writing.phrases import CLAUSES
 
 HISTORY_FILE = "history.json"
 EVALUATION_FILE = "evaluation.json"
@@ -64,12 +66,11 @@ def label_reading(out: Output, files: list[Path]) -> None:
     out.write(Example, labelled_sentences(texts, out.drops))
 
 
-@stage(version=2)
-def topic_encoding(out: Output, encoder: HubModel) -> None:
-    from promptaste.grouping.embedding import TOPICS_ONNX, TOPICS_TOKENIZER
-    from promptaste.packaging.export import export_sentence_encoder
+@stage(version=1, on_gpu=True, reads=[CLAUSES, EXAMPLES])
+def phrase_training(out: Output, encoder: HubModel, share: float) -> None:
+    from promptaste.packaging.export import export_phrase_encoder
 
-    export_sentence_encoder(encoder, out.folder / TOPICS_ONNX, out.folder / TOPICS_TOKENIZER)
+    export_phrase_encoder(encoder, share, models.device(), out.folder)
 
 
 @stage(version=6)

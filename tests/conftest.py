@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 from unittest import mock
 
@@ -149,15 +150,26 @@ def drill(tiny_encoder, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def topic_encoder(request):
-    """The real sentence encoder. Its export is kept between runs, until the code that exports it changes."""
-    code = "".join(sha256(ROOT / "promptaste_core" / "packaging" / name)[:6] for name in ("export.py", "quantising.py"))
-    folder = request.config.cache.mkdir("topic-encoder") / code
+    """The real phrase encoder. It is kept between runs, until its clauses or the code that makes it change."""
+    core = ROOT / "promptaste_core"
+    made_by = [
+        "packaging/export.py",
+        "packaging/quantising.py",
+        "grouping/training.py",
+        "grouping/heads.py",
+        "grouping/theme-examples/*",
+        "writing/clauses/*.txt",
+    ]
+    code = zlib.crc32("".join(sha256(path) for pattern in made_by for path in sorted(core.glob(pattern))).encode())
+    folder = request.config.cache.mkdir("topic-encoder") / f"{code:x}"
     if not folder.exists():
-        from promptaste.packaging.export import export_sentence_encoder
+        import torch
+
+        from promptaste.packaging.export import export_phrase_encoder
 
         shutil.rmtree(folder.parent)
         (partial := folder.with_suffix(".partial")).mkdir(parents=True)
-        export_sentence_encoder(MINILM, partial / "topics.onnx", partial / "topics-tokenizer.json")
+        export_phrase_encoder(MINILM, 1.0, torch.device("cpu"), partial)
         partial.rename(folder)
     return folder
 

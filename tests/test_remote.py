@@ -7,6 +7,7 @@ import time
 import uuid
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from conftest import EXAMPLES, cli
@@ -278,14 +279,24 @@ def test_a_run_waits_for_a_prune_and_a_dead_one_s_lease_expires(bucket, monkeypa
     assert not bucket.names()
 
 
-def test_a_topic_map_in_the_store_is_used_and_an_edit_during_a_run_is_kept(bucket):
-    name = "reports/hotel/page-topics.csv"
+@pytest.mark.parametrize(("field", "file"), [("topic_map", "page-topics.csv"), ("issues", "page-issues.toml")])
+def test_an_edited_file_in_the_store_is_used_and_an_edit_during_a_run_is_kept(bucket, field, file):
+    name = f"reports/hotel/{file}"
     bucket.write(name, "edited")
-    with reports.delivered(remote.configured(), "Hotel", "page.html", None) as (page, topics):
-        assert topics.read_text() == "edited"
-        page.write_text("report")
+    with reports.delivered(remote.configured(), "Hotel", reports.Delivery(Path("page.html"), None, None)) as files:
+        assert getattr(files, field).read_text() == "edited"
+        files.page.write_text("report")
         bucket.write(name, "edited again")
     assert (bucket.read(name), bucket.read("reports/hotel/page.html")) == (b"edited again", b"report")
+
+
+def test_the_issue_file_of_a_config_only_starts_that_of_the_store(bucket, tmp_path):
+    (given := tmp_path / "mine.toml").write_text("mine")
+    for expected in ("mine", "mine, extended"):
+        with reports.delivered(remote.configured(), "Hotel", reports.Delivery(Path("page.html"), None, given)) as files:
+            assert files.issues.read_text() == expected
+            files.issues.write_text("mine, extended")
+            files.page.write_text("report")
 
 
 @pytest.mark.parametrize("name", ["manifest.json", "export 12:30.csv.gz", "é" * 120 + ".csv"])

@@ -53,7 +53,9 @@ def test_a_row_for_each_review_and_finding(report, tmp_path):
         ("4", "2026-06-05", "3.5", "B"),
         ("5", "", "", "A"),
     ]
-    assert " ".join(findings[0]) == "row column polarity aspect opinion opinion_start opinion_end topic theme quote"
+    assert (
+        " ".join(findings[0]) == "row column polarity aspect opinion opinion_start opinion_end topic theme quote issue"
+    )
     assert cells(tmp_path, "findings", "row", "polarity", "aspect", "topic", "theme", "quote")[-2:] == [
         ("4", "NEG", "staff", "staff", "staff", "Q&A aside: the staff wasn't friendly."),
         ("4", "NEG", "", "", "broken", "It broke in a week."),
@@ -165,7 +167,7 @@ def test_planted_effects_are_named(model, tmp_path):
         tmp_path / "report.html",
     )
     first = read_table(tmp_path, "problems")[0]
-    assert first["theme"] == "dirt" and float(first["drop_low"]) < 1.6 < float(first["drop_high"])
+    assert first["theme"] == "dirt" and float(first["rating_drop"]) == pytest.approx(1.6, abs=0.2)
     flags = cells(tmp_path, "flags", "value", "kind", "theme")
     assert [flag for flag in flags if flag[2]] == [("South", "higher", "noise"), ("2026-09", "rose", "broken")]
 

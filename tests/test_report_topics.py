@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from promptaste.analysis.quotes import clause, readable
-from promptaste.grouping.classifier import Complaint
 from promptaste.grouping.embedding import Encoder
-from promptaste.grouping.themes import ThemeFinder
+from promptaste.grouping.reader import PhraseReader
+from promptaste.grouping.space import Clauses, Space
+from promptaste.grouping.themes import themes_of
 from promptaste.grouping.topics import group_topics, whole_spellings
 from promptaste.text.words import split_words
 
@@ -54,24 +55,16 @@ def test_an_edited_topic_stays_and_draws_new_spellings(encoder):
     assert topics == fixed | {"wi-fi": "Network", "guest wifi": "Network", "pools": ""}
 
 
-def test_themes_say_what_is_wrong_and_verdicts_say_nothing(encoder):
+def test_themes_say_what_is_wrong_and_verdicts_say_nothing(model):
     expected = {
-        Complaint("rattled", "the boiler rattled all night"): "noise",
-        Complaint("grubby", "the boiler was grubby"): "dirt",
-        Complaint("packed up", "the boiler packed up"): "broken",
-        Complaint("dreadful", "a dreadful campsite"): "other",
-        Complaint("never again", "never again will we come"): "other",
+        "the boiler rattled all night": "noise",
+        "the boiler was grubby": "dirt",
+        "the boiler packed up": "broken",
+        "a dreadful campsite": "other",
+        "never again will we come": "other",
     }
-    assert [theme for theme, _ in ThemeFinder(encoder, "campsite").find(list(expected))] == list(expected.values())
-
-
-def test_the_sentence_decides_where_the_clause_says_little(encoder):
-    sentences = {
-        "the hum of the generator and the roar of the road, it went on and on": "noise",
-        "we stood in the queue for two hours, it went on and on": "waiting",
-    }
-    found = ThemeFinder(encoder, "campsite").find([Complaint("went on", "it went on", s) for s in sentences])
-    assert [theme for theme, _ in found] == list(sentences.values())
+    space = Space(PhraseReader(model), Clauses(list(expected), list(expected), np.arange(len(expected))))
+    assert themes_of(space, None).tolist() == list(expected.values())
 
 
 def test_a_clause_holds_one_opinion_and_its_aspect():

@@ -1,31 +1,43 @@
 """From a review file to all that a report says."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from promptaste.analysis.collecting import collect
-from promptaste.analysis.findings import COMPLAINT, Index, Subject
+from promptaste.analysis import history
+from promptaste.analysis.findings import COMPLAINT, HIDDEN, PRAISE, CountedReview, Index, Subject, counted_review
+from promptaste.analysis.issues import Complaints, find_strengths
 from promptaste.analysis.options import Columns, ReportOptions
 from promptaste.extraction.extractor import Extractor
-from promptaste.grouping.embedding import Encoder
-from promptaste.grouping.themes import OTHER, ThemeFinder, read_themes
+from promptaste.grouping.issue import Issue, merged_ids
+from promptaste.grouping.issue_file import IssueFile
+from promptaste.grouping.reader import PhraseReader
+from promptaste.grouping.theme_examples import OTHER
+from promptaste.grouping.themes import read_themes
 from promptaste.grouping.topic_map import TopicMap
 from promptaste.grouping.topics import group_topics, is_whole, whole_spellings
 from promptaste.reviews.reader import ReviewTable
-from promptaste.running.rows import Account, extract_rows
+from promptaste.running.rows import Account, ReviewResult, extract_rows
+from promptaste.schemas.issues import Tally
 from promptaste.statistics.comparisons import changes, higher_groups
 from promptaste.statistics.costs import Cost, estimate_costs
 from promptaste.statistics.groups import by_period, by_value, stray_days
 
+if TYPE_CHECKING:
+    from promptaste.grouping.namer import Namer
+
 COMPARED_TOPICS = 10
+FEWEST_TO_LEAD = 8
+"""The reviews that an issue needs to be called the first to fix."""
 
 
 class Problem(NamedTuple):
+    """An issue or a theme."""
+
     subject: Subject
     topics: list[Subject]
     cost: Cost | None
@@ -36,31 +48,53 @@ class Analysis:
 
     def __init__(self, extractor: Extractor, file: ReviewTable, options: ReportOptions) -> None:
         # All that can be refused is read before the reviews are.
-        encoder, self.columns = Encoder(extractor.folder), Columns(file, options)
+        self.columns, issue_file, namer = Columns(file, options), IssueFile(options.issues), _namer(options)
         own_themes = None if options.themes is None else read_themes(options.themes)
-        themes = ThemeFinder(encoder, extractor.info.domains[0], own_themes)
         edited = TopicMap(options.topic_map).topics if options.topic_map else {}
+        self._reader = PhraseReader(extractor.folder)
 
         self.options, self.source = options, file.paths[0].name if file.paths else "A data frame"
         self.model, self.threshold = extractor.info, extractor.threshold
-        self.account = Account()
-        self._collected = collect(extract_rows(extractor, file, self.account), self.columns, themes)
-        self.reviews = self._collected.reviews
+        self.title = options.title or f"What reviews say: {', '.join(self.model.domains)}"
+        self.account, self._left_out = Account(), Counter[str]()
+        self.reviews = self._counted(extract_rows(extractor, file, self.account))
+        self.ratings = np.array([review.rating for review in self.reviews], float)
         self._whole = whole_spellings(self.model.domains)
         self.aspects = Counter(aspect for review in self.reviews for m in review.mentions if (aspect := m.aspect))
-        self.topic_of = group_topics(self.aspects, edited, encoder, self._whole)
+        self.topic_of = group_topics(self.aspects, edited, self._reader, self._whole)
         self._give_topics()
-        self.index = Index(self.reviews)
 
-        self.ratings = np.array([review.rating for review in self.reviews], float)
+        negative, positive = (
+            [m for r in self.reviews for m in r.mentions if m.polarity == side] for side in ("NEG", "POS")
+        )
+        strengths = find_strengths(self._reader, positive)
+        self.complaints = Complaints(self._reader, negative, self.ratings, issue_file, namer)
+        self.theme_of = self.complaints.label(own_themes)
+        self.named: dict[str, Issue] = {issue.id: issue for issue in [*self.complaints.issues, *strengths]}
+        self.index = Index(self.reviews)
+        self.strengths = self.index.by_issue(PRAISE)
+        self.issues = self._ranked(self.index.by_issue(COMPLAINT))
+        self.problems = self._ranked([subject for subject in self.index.by_theme() if subject.theme != OTHER])
+
         self.groupings = [by_value(c, [r.groups[i] for r in self.reviews]) for i, c in enumerate(self.columns.by)]
         self._strays = stray_days([review.day for review in self.reviews if review.day])
         days = [None if review.day in self._strays else review.day for review in self.reviews]
         self.periods = by_period(self.columns.date or "", days)
-        self.problems = self._problems()
         compared = {subject: self.index.reviews(subject) for subject in self.compared}
         self.differences = higher_groups(self.groupings, compared)
         self.changes = changes(self.periods, compared) if self.periods else []
+        self.runs, self.since = self._history(issue_file.book.runs)
+
+    def _counted(self, rows: Iterable[ReviewResult]) -> list[CountedReview]:
+        reviews: list[CountedReview] = []
+        for row in (row for row in rows if row.status == "extracted"):
+            if row.review.repeat:
+                self._left_out["repeats"] += 1
+            elif not row.english:
+                self._left_out["not English"] += 1
+            else:
+                reviews.append(counted_review(row, len(reviews), self.columns))
+        return reviews
 
     def _give_topics(self) -> None:
         for review in self.reviews:
@@ -78,12 +112,41 @@ class Analysis:
         """Its topics, but for the reviewed thing itself, which tells nobody where to look."""
         return [part for part in self.index.by_topic(subject) if not is_whole(part.topic, self._whole)]
 
-    def _problems(self) -> list[Problem]:
+    def _ranked(self, subjects: Sequence[Subject]) -> list[Problem]:
         """Clear costs first, and then by reviews. Verdicts only repeat the rating, so they stay out of the fit."""
-        subjects = [subject for subject in self.index.by_theme() if subject.theme != OTHER]
-        costs = estimate_costs(self.ratings, {subject.theme: self.index.reviews(subject) for subject in subjects})
-        problems = [Problem(subject, self.parts(subject), costs.get(subject.theme)) for subject in subjects]
+        reviews = {subject.issue or subject.theme: self.index.reviews(subject) for subject in subjects}
+        costs = estimate_costs(self.ratings, reviews)
+        problems = [Problem(subject, self.parts(subject), costs.get(name)) for subject, name in zip(subjects, reviews)]
         return sorted(problems, key=lambda p: -p.cost.of_average if p.cost and p.cost.clear else 0)
+
+    def _history(self, runs: Sequence[Tally]) -> tuple[list[Tally], history.Since | None]:
+        """A run on the same reviews takes the last one's place, so that an edit does not empty the digest."""
+        issues = {id: self.index.reviews(Subject("NEG", issue=id)) for id in self.theme_of}
+        now = history.tally(self.reviews, self.span and self.span[1], issues)
+        if not (earlier := [run for run in runs if run.checksum != now.checksum][-1:]):
+            return [now], None
+        return [*earlier, now], history.since(earlier[0], self.reviews, issues, merged_ids(self.complaints.issues))
+
+    @cached_property
+    def faults(self) -> list[Problem]:
+        return [problem for problem in self.issues if self.named[problem.subject.issue].kind == "complaint"]
+
+    @cached_property
+    def requests(self) -> list[Problem]:
+        return self._most_frequent(p for p in self.issues if self.named[p.subject.issue].kind == "request")
+
+    @cached_property
+    def serious(self) -> list[Problem]:
+        return self._most_frequent(p for p in self.issues if self.named[p.subject.issue].serious)
+
+    @cached_property
+    def leaders(self) -> tuple[Problem, Problem] | None:
+        """The fault to fix first and the most frequent one, if they have enough reviews to lead."""
+        large = [problem for problem in self.faults if self.index.count(problem.subject) >= FEWEST_TO_LEAD]
+        return (large[0], self._most_frequent(large)[0]) if large else None
+
+    def _most_frequent(self, problems: Iterable[Problem]) -> list[Problem]:
+        return sorted(problems, key=lambda problem: -self.index.count(problem.subject))
 
     @cached_property
     def faulted(self) -> list[Subject]:
@@ -94,18 +157,19 @@ class Analysis:
     @cached_property
     def compared(self) -> list[Subject]:
         """What is compared between groups and periods."""
-        return [COMPLAINT, *(problem.subject for problem in self.problems), *self.faulted[:COMPARED_TOPICS]]
+        problems = [*self.issues, *self.problems]
+        return [COMPLAINT, *(problem.subject for problem in problems), *self.faulted[:COMPARED_TOPICS]]
 
     @property
     def notices(self) -> Sequence[str]:
         """What the reader of the figures must know first."""
         notices = list(self.columns.faults)
-        if foreign := self._collected.not_english:
+        if foreign := self._left_out["not English"]:
             written = foreign + len(self.reviews)
             notices.append(f"Not in English, and so left out of every figure: {foreign:,} of {written:,} reviews.")
         if skipped := self.account.statuses["skipped"]:
             notices.append(f"Rows that could not be read, and so are left out of every figure: {skipped:,}.")
-        if repeats := self._collected.repeats:
+        if repeats := self._left_out["repeats"]:
             notices.append(f"Rows that repeat an earlier review, which is counted once: {repeats:,}.")
         if self.periods and (undated := sum(not review.day for review in self.reviews)):
             notices.append(f"Reviews that are undated, and so left out of the trend: {undated:,}.")
@@ -113,4 +177,16 @@ class Analysis:
             notices.append(f"Dated far from all others, as {strays[0]} is, and left out of the trend: {len(strays):,}.")
         if self.columns.rating and (unrated := np.isnan(self.ratings).sum()):
             notices.append(f"Reviews that have no rating, and so are left out of the costs: {unrated:,}.")
+        if hidden := self.index.count(Subject("NEG", issue=HIDDEN)):
+            notices.append(f"Reviews with an issue that the issue file hides: {hidden:,}.")
+        if not self._reader.is_trained:
+            notices.append("This model is of an earlier release. Build it again for better issues.")
         return notices
+
+
+def _namer(options: ReportOptions) -> "Namer | None":
+    if not options.namer:
+        return None
+    from promptaste.grouping.namer import Namer
+
+    return Namer(options.namer)

@@ -19,6 +19,9 @@ from promptaste.schemas.triplets import Polarity, Result
 from promptaste.statistics.groups import Subject
 from promptaste.text.words import split_words, word_range
 
+VERDICT, UNASSIGNED, HIDDEN = "(verdict)", "(none)", "(hidden)"
+SURROUNDINGS = 70
+"""In characters, on each side."""
 _normal_form = lru_cache(1 << 16)(normal_form)
 
 
@@ -37,11 +40,26 @@ class Mention:
     opinion_at: tuple[int, int]
     quote_at: tuple[int, int, bool, bool]
     clause: str
-    """Of a complaint only, as are `theme` and `fit`."""
+    core: str
+    """Its aspect and its opinion, with the words between them if those are few."""
     topic: str = ""
     theme: str = ""
+    """Of a complaint only."""
+    issue: str = ""
+    """An id. A complaint with none has one of the three that stand for none, and praise has an empty one."""
     fit: float = 1.0
-    """From 0 to 1: how clearly it belongs to its theme."""
+    """From 0 to 1: how typical it is of its issue."""
+
+    @property
+    def wordings(self) -> tuple[str, str]:
+        return self.clause, self.core
+
+    @property
+    def surroundings(self) -> str:
+        start, end = self.opinion_at
+        return self.text[
+            max(self.quote_at[0], start - SURROUNDINGS) : min(self.quote_at[1], end + SURROUNDINGS)
+        ].lower()
 
     @property
     def aspect(self) -> str:
@@ -107,12 +125,16 @@ def _mentions(result: Result, review: int, column: str, text: str) -> Iterator[M
             opinion = ranges[finding.opinion]
             aspect, row = word_range(words, finding.aspect), finding.row()
             bounds = quotes.quote_bounds(words, opinion, aspect)
-            clause = quotes.clause(words, opinion, aspect, opinions) if finding.polarity == "NEG" else ""
+            wordings = quotes.clause(words, opinion, aspect, opinions), quotes.core(words, opinion, aspect)
             places = (row.aspect_start, row.aspect_end), (row.opinion_start, row.opinion_end)
-            yield Mention(review, column, text, finding.polarity, finding.score, *places, bounds, clause)
+            yield Mention(review, column, text, finding.polarity, finding.score, *places, bounds, *wordings)
 
 
 ANY_FINDING, COMPLAINT, PRAISE = Subject(), Subject("NEG"), Subject("POS")
+
+
+def is_id(issue: str) -> bool:
+    return issue not in ("", VERDICT, UNASSIGNED, HIDDEN)
 
 
 class Index:
@@ -121,8 +143,10 @@ class Index:
     def __init__(self, reviews: Sequence[CountedReview]) -> None:
         mentions = defaultdict(list)
         for m in (mention for review in reviews for mention in review.mentions):
-            kinds = ("", ""), (m.polarity, ""), (m.polarity, m.theme)
-            for subject in dict.fromkeys((*kind, topic) for kind in kinds for topic in ("", m.topic)):
+            kinds = ("", "", ""), (m.polarity, "", ""), (m.polarity, m.theme, ""), (m.polarity, "", m.issue)
+            for subject in {
+                (polarity, theme, topic, issue) for polarity, theme, issue in kinds for topic in ("", m.topic)
+            }:
                 mentions[subject].append(m)
         self.mentions = {Subject(*subject): found for subject, found in mentions.items()}
         self._reviews = {
@@ -143,6 +167,10 @@ class Index:
 
     def by_theme(self) -> list[Subject]:
         return self._ranked(Subject("NEG", mention.theme) for mention in self.mentions.get(COMPLAINT, ()))
+
+    def by_issue(self, subject: Subject) -> list[Subject]:
+        mentions = self.mentions.get(subject, ())
+        return self._ranked(Subject(m.polarity, issue=m.issue) for m in mentions if is_id(m.issue))
 
     def _ranked(self, subjects: Iterable[Subject]) -> list[Subject]:
         return sorted(set(subjects), key=lambda subject: (-self.count(subject), subject))

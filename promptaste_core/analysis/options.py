@@ -26,6 +26,8 @@ class ReportOptions:
     rating_column: str | None = None
     themes: Path | Mapping[str, Sequence[str]] | None = None
     """Example phrases by theme, or a TOML file of them."""
+    issues: Path | None = None
+    namer: Path | None = None
 
 
 class Columns:

@@ -29,17 +29,21 @@ class LabelError(ValueError):
 def reply_schema(name: str, kind: str) -> dict[str, Any]:
     """Of a list of sentences, each with a field `name` and its labels. Not all servers follow references."""
     text = {"type": "string"}
-    label = _object(aspect=text, opinion=text, polarity=text | {"enum": ["POS", "NEG", "NEU"]})
-    sentence = _object(**{name: {"type": kind}}, labels={"type": "array", "items": label})
-    return _object(sentences={"type": "array", "items": sentence})
+    label = json_object(aspect=text, opinion=text, polarity=text | {"enum": ["POS", "NEG", "NEU"]})
+    sentence = json_object(**{name: {"type": kind}}, labels={"type": "array", "items": label})
+    return json_object(sentences={"type": "array", "items": sentence})
 
 
-def _object(**properties: Any) -> dict[str, Any]:
+def json_object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def read_sentences(reply: Reply, model: type[Item], drops: Counter[str]) -> list[Item]:
-    """A reply that was cut short gives all but its last sentence, whose labels may be incomplete."""
+    return read_items(reply, "sentences", model, drops)
+
+
+def read_items(reply: Reply, key: str, model: type[Item], drops: Counter[str]) -> list[Item]:
+    """The list under `key`. A reply that was cut short gives all but its last item, which may be incomplete."""
     if reply.refused:
         drops["request refused"] += 1
         return []
@@ -47,21 +51,21 @@ def read_sentences(reply: Reply, model: type[Item], drops: Counter[str]) -> list
     answer = reply.content.rpartition("</think>")[2]
     body = answer[answer.find("{") : None if reply.cut else answer.rfind("}") + 1]
     try:
-        sentences = from_json(body, allow_partial=reply.cut)["sentences"]
+        items = from_json(body, allow_partial=reply.cut)[key]
     except (ValueError, KeyError, TypeError):
-        sentences = None
+        items = None
     if reply.cut:
         drops["reply cut short"] += 1
-    elif not isinstance(sentences, list):
+    elif not isinstance(items, list):
         drops["malformed reply"] += 1
-    if not isinstance(sentences, list):
+    if not isinstance(items, list):
         return []
     valid = []
-    for sentence in sentences[:-1] if reply.cut else sentences:
+    for item in items[:-1] if reply.cut else items:
         try:
-            valid.append(model.model_validate(sentence))
+            valid.append(model.model_validate(item))
         except ValidationError:
-            drops["malformed sentence"] += 1
+            drops[f"malformed {key.removesuffix('s')}"] += 1
     return valid
 
 

@@ -16,9 +16,13 @@ from typing import Any
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
+from promptaste.grouping.embedding import TOPICS_ONNX, TOPICS_TOKENIZER, Encoder
+from promptaste.grouping.heads import HEADS_FILE, fit_heads
+from promptaste.grouping.training import train_phrases
 from promptaste.lm import hub
 from promptaste.packaging.quantising import quantise_by_token
 from promptaste.parser.network import Network
+from promptaste.writing.phrases import written_phrases
 
 SMOOTHING = 0.5
 
@@ -78,12 +82,14 @@ class _MeanPooled(torch.nn.Module):
         return (shares[:, None] @ self.encoder(input_ids=tokens).last_hidden_state)[:, 0]
 
 
-def export_sentence_encoder(name: str, path: Path, tokenizer_path: Path) -> None:
-    tokenizer = hub.pretrained("AutoTokenizer", name)
-    tokenizer_path.write_text(tokenizer.backend_tokenizer.to_str(), encoding="utf-8")
-    encoder = _MeanPooled(hub.pretrained("AutoModel", name, dtype=torch.float32))
+def export_phrase_encoder(name: str, share: float, device: torch.device, folder: Path) -> None:
+    """Train it on that `share` of the written domains, and write it with its heads."""
+    tokenizer, encoder = hub.pretrained("AutoTokenizer", name), hub.pretrained("AutoModel", name, dtype=torch.float32)
+    (folder / TOPICS_TOKENIZER).write_text(tokenizer.backend_tokenizer.to_str(), encoding="utf-8")
     example = {"tokens": torch.tensor([tokenizer.encode("a few words")] * 2)}
-    _export_int8(encoder, example, path, _quantise_with_table)
+    train_phrases(encoder.to(device), tokenizer, written_phrases(share))
+    _export_int8(_MeanPooled(encoder.cpu()), example, folder / TOPICS_ONNX, _quantise_with_table)
+    (folder / HEADS_FILE).write_bytes(fit_heads(Encoder(folder), share))
 
 
 def _quantise_with_table(source: Path, target: Path) -> None:

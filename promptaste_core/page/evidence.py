@@ -8,16 +8,16 @@ from typing import Any
 from urllib.parse import urlencode
 
 from promptaste.analysis.analysis import Analysis
-from promptaste.analysis.findings import ANY_FINDING, CountedReview, Subject
+from promptaste.analysis.findings import ANY_FINDING, CountedReview, Subject, is_id
 from promptaste.analysis.quotes import readable
-from promptaste.grouping.themes import title
+from promptaste.page.outline import name
 from promptaste.schemas.triplets import POLARITIES
 from promptaste.statistics.groups import NOWHERE
 
 ROOM = 20_000_000
 """Bytes of data. Mail takes 25 MB."""
 SHOWN_OF_EACH = 3
-"""Reviews that a sample holds of each theme, topic, group and period, where there is room."""
+"""Reviews that a sample holds of each issue, theme, topic, group and period, where there is room."""
 
 
 class Evidence:
@@ -30,6 +30,9 @@ class Evidence:
         self._analysis = analysis
         self._themes = {subject.theme: code for code, subject in enumerate(analysis.index.by_theme())}
         self._topics = {subject.topic: code for code, subject in enumerate(analysis.index.by_topic(ANY_FINDING))}
+        issues = [subject for subject in analysis.index.mentions if subject.issue and not subject.topic]
+        issues.sort(key=lambda s: (s.polarity, not is_id(s.issue), -analysis.index.count(s), s.issue))
+        self._issues = {subject.issue: code for code, subject in enumerate(issues)}
         positions = range(len(analysis.reviews))
         facts = [_json(self._facts(position)) for position in positions]
         self.exact = sum(map(len, facts)) <= ROOM / 2
@@ -53,10 +56,11 @@ class Evidence:
     def link(self, subject: Subject = ANY_FINDING, **filters: object) -> str:
         ours = {
             "tone": subject.polarity,
+            "issue": self._issues.get(subject.issue),
             "theme": self._themes.get(subject.theme),
             "topic": self._topics.get(subject.topic),
         }
-        return "#reviews?" + urlencode({name: v for name, v in (ours | filters).items() if v not in ("", None)})
+        return "#reviews?" + urlencode({key: v for key, v in (ours | filters).items() if v not in ("", None)})
 
     def _labels(self) -> dict[str, Any]:
         analysis = self._analysis
@@ -67,14 +71,21 @@ class Evidence:
             "by": [{"column": grouping.column, "names": grouping.titles} for grouping in analysis.groupings],
             "periods": analysis.periods.titles if analysis.periods else [],
             "tones": POLARITIES,
-            "themes": list(map(title, self._themes)),
+            "issues": [name(analysis, Subject(issue=issue)) for issue in self._issues],
+            "unnamed": [code for issue, code in self._issues.items() if not is_id(issue)],
+            "themes": [name(analysis, Subject(theme=theme)) for theme in self._themes],
             "topics": list(self._topics),
         }
 
     def _facts(self, position: int) -> list[Any]:
         analysis, review = self._analysis, self._analysis.reviews[position]
         findings = (
-            (POLARITIES.index(m.polarity), self._themes.get(m.theme, NOWHERE), self._topics.get(m.topic, NOWHERE))
+            (
+                POLARITIES.index(m.polarity),
+                self._themes.get(m.theme, NOWHERE),
+                self._topics.get(m.topic, NOWHERE),
+                self._issues.get(m.issue, NOWHERE),
+            )
             for m in review.mentions
         )
         period = int(analysis.periods.codes[position]) if analysis.periods else NOWHERE
@@ -102,7 +113,7 @@ class Evidence:
         later = []
         for position in positions:
             mentions = analysis.reviews[position].mentions
-            kinds: set[object] = {(m.polarity, m.theme, m.topic) for m in mentions}
+            kinds: set[object] = {(m.polarity, m.theme, m.topic) for m in mentions} | {m.issue for m in mentions}
             kinds.update((i, g.codes[position], m.theme) for i, g in enumerate(groupings) for m in mentions)
             if any(seen[kind] < SHOWN_OF_EACH for kind in kinds):
                 seen.update(kinds)

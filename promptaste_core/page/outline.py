@@ -5,15 +5,54 @@ from typing import NamedTuple
 
 import numpy as np
 
-from promptaste.analysis.analysis import Analysis
-from promptaste.analysis.findings import COMPLAINT, Subject
+from promptaste.analysis.analysis import FEWEST_TO_LEAD, Analysis
+from promptaste.analysis.findings import COMPLAINT, HIDDEN, UNASSIGNED, VERDICT, Subject
+from promptaste.grouping import themes
 from promptaste.statistics.comparisons import Flag
 from promptaste.statistics.groups import Grouping
 
 LISTED_GROUPS = 200
 TABLE_WIDTH = 14
 """Columns of shares that fit on A4 beside the groups' names."""
-CHARTS = 8
+CHARTS, MOST_CHARTS = 8, 17
+_NO_ISSUE = {VERDICT: "Bare verdicts", UNASSIGNED: "Fit no issue", HIDDEN: "Hidden issues"}
+
+
+def capital(name: str) -> str:
+    return name[:1].upper() + name[1:]
+
+
+def name(analysis: Analysis, subject: Subject) -> str:
+    if subject.issue:
+        return _NO_ISSUE.get(subject.issue) or capital(analysis.named[subject.issue].name)
+    if subject.theme:
+        return themes.title(subject.theme)
+    return f"Complaints about {subject.topic}" if subject.topic else "Any complaint"
+
+
+def why_none_leads(analysis: Analysis) -> str:
+    if not analysis.index.count(COMPLAINT):
+        return "No complaint was found." if analysis.reviews else "There is no English review to count."
+    if not analysis.complaints.can_group:
+        return "Too few reviews name a problem to group them into issues."
+    return f"No issue is in as many as {FEWEST_TO_LEAD} reviews, which is too few to say what to fix first."
+
+
+def share_of_complaints(analysis: Analysis, issue: str) -> float:
+    mentions = analysis.index.mentions
+    return len(mentions.get(Subject("NEG", issue=issue), ())) / len(mentions[COMPLAINT])
+
+
+def issues_of(analysis: Analysis, theme: Subject) -> list[Subject]:
+    return [issue for issue in analysis.index.by_issue(COMPLAINT) if analysis.theme_of[issue.issue] == theme.theme]
+
+
+def worst_group(analysis: Analysis, subject: Subject) -> Flag | None:
+    return next((flag for flag in analysis.differences if flag.subject == subject), None)
+
+
+def change(analysis: Analysis, subject: Subject) -> Flag | None:
+    return next((flag for flag in analysis.changes if flag.subject == subject), None)
 
 
 class GroupRow(NamedTuple):
@@ -39,18 +78,21 @@ def group_rows(grouping: Grouping) -> list[GroupRow]:
 
 def group_tables(analysis: Analysis) -> Iterator[tuple[str, Sequence[Subject]]]:
     """Each table's caption and columns."""
-    themes = [subject for subject in analysis.compared if subject.theme]
+    flagged = [flag.subject for flag in analysis.differences if flag.subject.issue]
+    shown = list(dict.fromkeys([*flagged[: TABLE_WIDTH // 2], *(p.subject for p in analysis.faults)]))[:TABLE_WIDTH]
+    issues = [subject for subject in analysis.compared if subject in shown]
+    by_theme = [subject for subject in analysis.compared if subject.theme]
     topics = [subject for subject in analysis.compared if subject.topic]
-    for caption, subjects in (("By problem", themes), ("By topic", topics)):
+    for caption, subjects in (("By issue", issues), ("By theme", by_theme), ("By topic", topics)):
         for start in range(0, len(subjects), TABLE_WIDTH):
             yield caption, subjects[start : start + TABLE_WIDTH]
 
 
 def charted(analysis: Analysis) -> list[Subject]:
-    """All that changed, and then the first problems."""
-    changed = [flag.subject for flag in analysis.changes]
-    subjects = list(dict.fromkeys([*changed, COMPLAINT, *(problem.subject for problem in analysis.problems)]))
-    return subjects[: max(CHARTS, len(changed))]
+    """Any complaint, the first issues, and then what changed most clearly."""
+    first = [problem.subject for problem in analysis.faults or analysis.problems]
+    changed = sorted((flag.subject for flag in analysis.changes), key=lambda subject: not subject.issue)
+    return list(dict.fromkeys([COMPLAINT, *first[: CHARTS - 1], *changed]))[:MOST_CHARTS]
 
 
 def worst_groups(analysis: Analysis) -> Iterator[list[Flag]]:
@@ -67,9 +109,8 @@ def main_changes(analysis: Analysis) -> list[Flag]:
 
 
 def _leading(flags: Sequence[Flag], count: int) -> list[Flag]:
-    """A topic's flag mostly repeats a theme's, so it leads only where it is clearer than all of those."""
-    clearest_theme = min((flag.p for flag in flags if flag.subject.theme), default=1)
-    return [flag for flag in flags if not flag.subject.topic or flag.p < clearest_theme][:count]
+    """An issue says more than its theme or its topic, whose flags mostly repeat its own."""
+    return ([flag for flag in flags if flag.subject.issue] or list(flags))[:count]
 
 
 def mean_rating(analysis: Analysis, grouping: Grouping, row: GroupRow) -> tuple[float, int]:

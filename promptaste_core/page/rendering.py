@@ -11,8 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from promptaste.analysis import findings, rankings
 from promptaste.analysis.analysis import Analysis
-from promptaste.grouping import themes
-from promptaste.page import charts, outline
+from promptaste.grouping.theme_examples import OTHER
+from promptaste.page import charts, figures, outline
 from promptaste.page.evidence import Evidence
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -29,7 +29,12 @@ def render(analysis: Analysis, outputs: Mapping[str, str] | None = None) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"n": "{:,}".format, "percent": _percent}
+    environment.filters |= {
+        "n": "{:,}".format,
+        "percent": figures.percent,
+        "day": figures.day,
+        "reviews": figures.reviews,
+    }
     environment.globals |= {
         "a": analysis,
         "index": analysis.index,
@@ -43,15 +48,10 @@ def render(analysis: Analysis, outputs: Mapping[str, str] | None = None) -> str:
         "charts": charts,
         "outline": outline,
         "rankings": rankings,
-        "themes": themes,
-        **{name: getattr(findings, name) for name in ("Subject", "ANY_FINDING", "COMPLAINT", "PRAISE")},
+        "OTHER": OTHER,
+        **{
+            name: getattr(findings, name)
+            for name in ("Subject", "ANY_FINDING", "COMPLAINT", "PRAISE", "VERDICT", "UNASSIGNED")
+        },
     }
     return environment.get_template("report.html.jinja").render()
-
-
-def _percent(part: float, whole: float = 1) -> str:
-    """Never 0% of some, nor 100% of nearly all."""
-    share = 100 * part / whole if whole else 0
-    if 0 < share < 0.5:
-        return "<1%"
-    return ">99%" if 99.5 <= share < 100 else f"{share:.0f}%"

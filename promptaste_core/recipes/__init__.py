@@ -1,17 +1,14 @@
 """Reading recipes. A recipe names the one that it `extends` and states only what differs."""
 
-import tomllib
-from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
-
-from pydantic import BaseModel, ValidationError
+from typing import Any
 
 from promptaste.grammar.filling import check_grammar
 from promptaste.grammar.sets import with_sets
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.recipe import Recipe
+from promptaste.settings import read_toml, validated
 
 BUILT_IN = ("smoke", "default", "large", "fast", "paper-cpu", "paper")
 REMOVED_KEYS = {
@@ -20,7 +17,6 @@ REMOVED_KEYS = {
     "complaint_bias": "Delete it, and lower packaging.complaint_threshold to find more complaints.",
     "complaint_weight": "Delete it, and lower packaging.complaint_threshold to find more complaints.",
 }
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def load_recipe(name: str | Path | Recipe) -> Recipe:
@@ -28,38 +24,16 @@ def load_recipe(name: str | Path | Recipe) -> Recipe:
     if isinstance(name, Recipe):
         recipe = name
     else:
-        recipe = validated(Recipe, _settings(str(name), ()) | {"name": Path(name).stem}, f"The recipe {name}")
+        recipe = validated(
+            Recipe, _settings(str(name), ()) | {"name": Path(name).stem}, f"The recipe {name}", REMOVED_KEYS
+        )
     check_grammar(with_sets(recipe.kernels), recipe.opinions.prompts)
     return recipe
 
 
 def vary(recipe: Recipe, **changes: Any) -> Recipe:
     """A recipe with some settings changed, as in `vary(recipe, opinions={"contrast": 0})`."""
-    return validated(Recipe, _merged(recipe.model_dump(), changes), f"The recipe {recipe.name}")
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise PromptasteError(f"Cannot read {path} as TOML in UTF-8: {error}") from error
-
-
-def validated(model: type[Model], values: dict[str, Any], source: str) -> Model:
-    """`values` as a `model`, or one line about the first thing wrong with them."""
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-    where = ".".join(map(str, problem["loc"]))
-    if problem["type"] != "extra_forbidden":
-        raise PromptasteError(f"{source}: {where}: {problem['msg']}.")
-    if model is Recipe and (advice := REMOVED_KEYS.get(str(problem["loc"][-1]))):
-        raise PromptasteError(f"{source} has the key {where}, which is gone. {advice}")
-    schema = model.model_json_schema()
-    keys = {key for part in (schema, *schema.get("$defs", {}).values()) for key in part.get("properties", ())}
-    close = get_close_matches(str(problem["loc"][-1]), keys - {str(problem["loc"][-1])}, n=1)
-    raise PromptasteError(f"{source} has an unknown key, {where}." + (f" Did you mean {close[0]}?" if close else ""))
+    return validated(Recipe, _merged(recipe.model_dump(), changes), f"The recipe {recipe.name}", REMOVED_KEYS)
 
 
 def _settings(name: str, children: tuple[Path, ...]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import pandas as pd
 from promptaste.analysis.analysis import Analysis
 from promptaste.analysis.options import ReportOptions
 from promptaste.extraction.extractor import Extractor
+from promptaste.page.digest import digest
 from promptaste.page.rendering import render
 from promptaste.report.outputs import Outputs
 from promptaste.report.tables import TABLES
@@ -22,6 +23,8 @@ class Report:
 
     reviews: pd.DataFrame
     findings: pd.DataFrame
+    issues: pd.DataFrame
+    strengths: pd.DataFrame
     problems: pd.DataFrame
     flags: pd.DataFrame
     themes: pd.DataFrame
@@ -47,9 +50,14 @@ class Report:
             for frame in (self.reviews, self.findings):
                 frame.index = given.index.take(frame["row"].to_numpy(int) - 1)
 
+    @property
+    def digest(self) -> str:
+        """In Markdown."""
+        return digest(self._analysis)
+
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the page, with its tables and topic map, as `promptaste report --out` does."""
-        Outputs(Path(path), self._analysis.options.topic_map, self._inputs).write(self._analysis)
+        """Write the page, with its digest, tables, issue file and topic map, as `promptaste report --out` does."""
+        Outputs(Path(path), self._analysis.options, self._inputs).write(self._analysis)
 
     def __repr__(self) -> str:
         return f"<Report on {len(self.reviews):,} reviews, with the tables {', '.join(TABLES)}>"

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from promptaste.analysis.analysis import Analysis
-from promptaste.analysis.findings import ANY_FINDING, COMPLAINT, PRAISE, Subject
+from promptaste.analysis.findings import ANY_FINDING, COMPLAINT, PRAISE, Subject, is_id
 from promptaste.analysis.rankings import best_quotes, opinions
 from promptaste.spreadsheets import carried
+from promptaste.statistics.costs import Cost
 from promptaste.statistics.groups import NOWHERE, Grouping
 
 Cells = Sequence[Any]
+RATING_COLUMNS = ("rating_drop", "drop_low", "drop_high", "cost", "beyond_chance")
 
 
 class Table(NamedTuple):
@@ -35,7 +37,7 @@ def _reviews(analysis: Analysis) -> Table:
 
 
 def _findings(analysis: Analysis) -> Table:
-    header = "row column polarity aspect opinion opinion_start opinion_end topic theme quote"
+    header = "row column polarity aspect opinion opinion_start opinion_end topic theme quote issue"
     rows = (
         [
             review.row,
@@ -47,6 +49,7 @@ def _findings(analysis: Analysis) -> Table:
             m.topic,
             m.theme,
             m.quote,
+            m.issue if m.polarity == "NEG" and is_id(m.issue) else "",
         ]
         for review in analysis.reviews
         for m in review.mentions
@@ -58,11 +61,46 @@ def _problems(analysis: Analysis) -> Table:
     index, rows = analysis.index, []
     for subject, topics, cost in analysis.problems:
         named = _counted((topic.topic, index.count(topic)) for topic in topics[:10])
-        figures = [round(x, 4) for x in (cost.drop, cost.low, cost.high, cost.of_average)] if cost else [None] * 4
-        clear = bool(cost and cost.clear)
-        rows.append([subject.theme, index.count(subject), len(analysis.reviews), named, *figures, clear])
-    header = "theme reviews of_reviews topics rating_drop drop_low drop_high cost beyond_chance"
-    return Table(header.split(), rows)
+        rows.append([subject.theme, index.count(subject), len(analysis.reviews), named, *_rating_cells(cost)])
+    return Table(["theme", "reviews", "of_reviews", "topics", *RATING_COLUMNS], rows)
+
+
+def _issues(analysis: Analysis) -> Table:
+    rows = []
+    for subject, _, cost in analysis.issues:
+        issue, counts = analysis.named[subject.issue], (analysis.index.count(subject), len(analysis.reviews))
+        rows.append(
+            [
+                issue.id,
+                issue.name,
+                issue.kind,
+                issue.serious,
+                analysis.theme_of[issue.id],
+                *counts,
+                *_rating_cells(cost),
+            ]
+        )
+    return Table(["issue", "name", "kind", "serious", "theme", "reviews", "of_reviews", *RATING_COLUMNS], rows)
+
+
+def _strengths(analysis: Analysis) -> Table:
+    index = analysis.index
+    rows = (
+        [
+            analysis.named[s.issue].name,
+            index.count(s),
+            len(analysis.reviews),
+            " | ".join(m.quote for m in best_quotes(index.mentions[s])),
+        ]
+        for s in analysis.strengths
+    )
+    return Table(["name", "reviews", "of_reviews", "quotes"], rows)
+
+
+def _rating_cells(cost: Cost | None) -> Cells:
+    if cost is None:
+        return [None, None, None, None, False]
+    return [*(round(figure, 4) for figure in (cost.drop, cost.low, cost.high, cost.of_average)), cost.clear]
 
 
 def _ranking(analysis: Analysis, side: Subject) -> Table:
@@ -85,7 +123,7 @@ def _topics(analysis: Analysis) -> Table:
     index = analysis.index
     rows = (
         [topic, *(index.count(Subject(side, "", topic)) for side in ("", "NEG", "NEU", "POS")), len(analysis.reviews)]
-        for _, _, topic in index.by_topic(ANY_FINDING)
+        for _, _, topic, _ in index.by_topic(ANY_FINDING)
     )
     return Table(["topic", "reviews", "complaints", "neutral", "praise", "of_reviews"], rows)
 
@@ -120,10 +158,13 @@ def _by_theme(analysis: Analysis) -> Table:
 
 def _flags(analysis: Analysis) -> Table:
     rows = (
-        [f.grouping.column, f.grouping.names[f.first], f.kind, *f.subject[1:], *f.share, *f.rest, float(f"{f.p:.2g}")]
-        for f in [*analysis.differences, *analysis.changes]
+        [grouping.column, grouping.names[first], kind, theme, topic, *share, *rest, float(f"{p:.2g}"), issue]
+        for kind, grouping, first, _, (_, theme, topic, issue), share, rest, p in [
+            *analysis.differences,
+            *analysis.changes,
+        ]
     )
-    header = "column value kind theme topic complaints of_reviews other_complaints of_other_reviews adjusted_p"
+    header = "column value kind theme topic complaints of_reviews other_complaints of_other_reviews adjusted_p issue"
     return Table(header.split(), rows)
 
 
@@ -138,6 +179,8 @@ def _counted(pairs: Iterable[tuple[str, int]]) -> str:
 TABLES: dict[str, Callable[[Analysis], Table]] = {
     "reviews": _reviews,
     "findings": _findings,
+    "issues": _issues,
+    "strengths": _strengths,
     "problems": _problems,
     "flags": _flags,
     "themes": _by_theme,

@@ -8,10 +8,9 @@ import numpy as np
 from scipy.special import ndtr
 from scipy.stats import hypergeom
 
+from promptaste.statistics.discoveries import RISK, adjusted
 from promptaste.statistics.groups import Grouping, Subject
 
-RISK = 0.025
-"""Of any false flag among all the groups, and again among all the trends. Bonferroni's rule shares it out."""
 FEWEST = 5
 """Reviews on a subject that a test needs. Fewer could show little, and would take a share of the risk."""
 FEWEST_FOR_SLOPE = 20
@@ -47,29 +46,34 @@ def wilson(count: int, total: int) -> tuple[float, float]:
 def higher_groups(groupings: Sequence[Grouping], subjects: Mapping[Subject, np.ndarray]) -> list[Flag]:
     """Fisher's exact test of each group against the others, clearest first. `subjects` gives each one's reviews."""
     tested = {subject: reviews for subject, reviews in subjects.items() if len(reviews) >= FEWEST}
-    large = [np.flatnonzero(grouping.sizes >= FEWEST) for grouping in groupings]
-    tests = len(tested) * sum(map(len, large))
     flags = []
-    for grouping, groups in zip(groupings, large):
-        total, sizes = len(grouping.codes), grouping.sizes[groups]
+    for grouping in groupings:
+        total, groups = len(grouping.codes), np.flatnonzero(grouping.sizes >= FEWEST)
         for subject, reviews in tested.items():
-            counts = grouping.count(reviews)[groups]
-            chances = tests * hypergeom.sf(counts - 1, total, len(reviews), sizes)
-            for i in np.flatnonzero(chances < RISK):
-                group, (share, rest) = int(groups[i]), _shares(counts[i], sizes[i], len(reviews), total)
-                flags.append(Flag("higher", grouping, group, group, subject, share, rest, float(chances[i])))
-    return sorted(flags, key=lambda flag: flag.p)
+            counts, sizes = grouping.count(reviews)[groups], grouping.sizes[groups]
+            chances = hypergeom.sf(counts - 1, total, len(reviews), sizes)
+            for group, count, size, chance in zip(*(row.tolist() for row in (groups, counts, sizes, chances))):
+                flags.append(
+                    Flag("higher", grouping, group, group, subject, *_shares(count, size, len(reviews), total), chance)
+                )
+    return _beyond_chance(flags)
 
 
 def changes(periods: Grouping, subjects: Mapping[Subject, np.ndarray]) -> list[Flag]:
     """At most one a subject, clearest first."""
     counted = {subject: periods.count(reviews) for subject, reviews in subjects.items()}
     tested = {subject: counts for subject, counts in counted.items() if counts.sum() >= FEWEST}
-    flags = (_change(periods, subject, counts, len(tested)) for subject, counts in tested.items())
-    return sorted((flag for flag in flags if flag and flag.p < RISK), key=lambda flag: flag.p)
+    flags = (_change(periods, subject, counts) for subject, counts in tested.items())
+    return _beyond_chance(list(filter(None, flags)))
 
 
-def _change(periods: Grouping, subject: Subject, counts: np.ndarray, subjects: int) -> Flag | None:
+def _beyond_chance(flags: Sequence[Flag]) -> list[Flag]:
+    chances = adjusted([flag.p for flag in flags]).tolist()
+    ranked = sorted(zip(flags, chances), key=lambda pair: pair[0].p)
+    return [flag._replace(p=chance) for flag, chance in ranked if chance < RISK]
+
+
+def _change(periods: Grouping, subject: Subject, counts: np.ndarray) -> Flag | None:
     """Half the risk goes to a steady slope. The other half goes to a step at any period, or a peak in any one."""
     sizes, end = periods.sizes, len(counts) - 1
     total, found = int(sizes.sum()), int(counts.sum())
@@ -89,7 +93,7 @@ def _change(periods: Grouping, subject: Subject, counts: np.ndarray, subjects: i
     chance = min(len(runs) * chances[best], _slope_chance(counts, sizes))
     kind, first, last = runs[best]
     shares = _shares(hits[best], within[best], found, total)
-    return Flag(kind, periods, first, last, subject, *shares, float(2 * subjects * chance))
+    return Flag(kind, periods, first, last, subject, *shares, float(2 * chance))
 
 
 def _slope_chance(counts: np.ndarray, sizes: np.ndarray) -> float:

@@ -20,6 +20,7 @@ class Subject(NamedTuple):
     polarity: str = ""
     theme: str = ""
     topic: str = ""
+    issue: str = ""
 
 
 @dataclass(frozen=True)

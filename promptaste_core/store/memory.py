@@ -5,6 +5,7 @@ import logging
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 
 from promptaste.store.home import home
@@ -61,7 +62,7 @@ class Memory:
                 self._insert(rows)
         except (sqlite3.DatabaseError, OSError) as error:
             self._writable = False
-            logger.warning("Results are not remembered, because %s cannot be written (%s).", self.path.parent, error)
+            _warn_once(self.path.parent, str(error))
 
     def _insert(self, rows: Sequence[tuple[bytes, bytes, bytes]]) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -74,6 +75,11 @@ class Memory:
     def _database(self) -> closing[sqlite3.Connection]:
         """It is never created here, and a write-protected one opens for reading."""
         return closing(sqlite3.connect(f"{self.path.as_uri()}?mode=rw", timeout=600, uri=True))
+
+
+@cache
+def _warn_once(folder: Path, error: str) -> None:
+    logger.warning("Results are not remembered, because %s cannot be written (%s).", folder, error)
 
 
 def _key(text: str) -> bytes:

@@ -61,7 +61,8 @@ function card(review, filters) {
   });
   const tags = new Map();
   for (const finding of review.findings.filter(isChosen)) {
-    const text = [labels.themes[finding.theme], labels.topics[finding.topic]].filter(Boolean).join(": ");
+    const issue = !labels.unnamed.includes(finding.issue) && labels.issues[finding.issue];
+    const text = issue || [labels.themes[finding.theme], labels.topics[finding.topic]].filter(Boolean).join(": ");
     const sign = { NEG: "−", POS: "+", NEU: "=" }[finding.tone];
     if (text) tags.set(sign + text, element("bdi", finding.tone, `${sign} ${text}`));
   }

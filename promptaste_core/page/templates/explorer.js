@@ -11,6 +11,7 @@ const wholeRatings = [...new Set(reviews.filter((r) => r.rating !== null).map((r
 const hasFractions = reviews.some((r) => r.rating % 1);
 const OPTIONS = {
   tone: [["", "Anything"], ["NEG", "A complaint"], ["POS", "Praise"], ["NEU", "Something neutral"], ["none", "Nothing found"]],
+  issue: [["", "Any"], ...coded(labels.issues)],
   theme: [["", "Any"], ...coded(labels.themes)],
   topic: [["", "Any"], ...coded(labels.topics)],
   since: [["", "Any time"], ...coded(labels.periods)],
@@ -29,7 +30,7 @@ const OPTIONS = {
 
 // A link can choose what the list does not offer: a rare topic, all groups but one, or all the small ones.
 function unlistedName(name, value) {
-  if (name === "topic") return labels.topics[value];
+  if (name === "topic" || name === "issue") return labels[`${name}s`][value];
   const names = labels.by[name.slice(2)]?.names ?? [];
   return value.startsWith("!") ? `All but ${names[value.slice(1)]}` : (names[value] ?? "The smaller groups");
 }
@@ -47,7 +48,7 @@ function showFilters() {
 
 function showFacets(selected) {
   facets.replaceChildren();
-  for (const [field, names, heading] of [["theme", labels.themes, "Problems"], ["topic", labels.topics, "Topics"]]) {
+  for (const [field, names, heading] of [["issue", labels.issues, "Issues"], ["topic", labels.topics, "Topics"]]) {
     const buttons = (filters[field] ? [] : facet(selected, filters, field, names.length)).slice(0, FACETS).map(([code, size]) => {
       const button = element("button", "", `${names[code]} ${number(size)}`);
       button.title = reviewCount(size);

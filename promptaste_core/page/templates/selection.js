@@ -6,8 +6,8 @@ const NOWHERE = -1;
 
 const reviews = data.reviews.map(([[row, period, rating, groups, codes], words]) => {
   const findings = [];
-  for (let i = 0; i < codes.length; i += 3) {
-    findings.push({ tone: labels.tones[codes[i]], theme: codes[i + 1], topic: codes[i + 2] });
+  for (let i = 0; i < codes.length; i += 4) {
+    findings.push({ tone: labels.tones[codes[i]], theme: codes[i + 1], topic: codes[i + 2], issue: codes[i + 3] });
   }
   const [date, texts, marks] = words ?? [""];
   return { row, period, rating, groups, findings, date, texts, marks, searched: texts?.join("\n").toLowerCase() };
@@ -21,10 +21,10 @@ const ORDERS = {
 };
 const sorted = { "": [...reviews].sort(ORDERS[""]) };
 
-// Tone, theme and topic must hold of one and the same finding.
-function findingTest({ tone, theme, topic }) {
-  const themeCode = Number(theme), topicCode = Number(topic);
-  return (f) => (!tone || f.tone === tone) && (!theme || f.theme === themeCode) && (!topic || f.topic === topicCode);
+// Tone, issue, theme and topic must hold of one and the same finding.
+function findingTest(filters) {
+  const codes = ["issue", "theme", "topic"].filter((field) => filters[field]).map((field) => [field, Number(filters[field])]);
+  return (f) => (!filters.tone || f.tone === filters.tone) && codes.every(([field, code]) => f[field] === code);
 }
 
 // "3" is one group, "3-9" a run of them, and "!3" all but one.
@@ -38,7 +38,7 @@ function reviewTests(filters) {
   const tests = [];
   if (filters.row) tests.push((r) => r.row === Number(filters.row));
   if (filters.tone === "none") tests.push((r) => !r.findings.length);
-  if ((filters.tone && filters.tone !== "none") || filters.theme || filters.topic) {
+  if ((filters.tone && filters.tone !== "none") || filters.issue || filters.theme || filters.topic) {
     const test = findingTest(filters);
     tests.push((r) => r.findings.some(test));
   }
@@ -70,7 +70,7 @@ function select(filters) {
   return sorted[order].filter((review) => tests.every((test) => test(review)));
 }
 
-// For each theme or topic, the reviews that would be left if it were chosen too. Commonest first.
+// For each issue or topic, the reviews that would be left if it were chosen too. Commonest first.
 function facet(selected, filters, field, size) {
   const test = findingTest(filters);
   const counts = new Int32Array(size), lastRow = new Int32Array(size);
