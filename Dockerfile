@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 RUN useradd --create-home --uid 1000 promptaste \
     && mkdir /store /cache /prefect \
     && chown promptaste /store /cache /prefect

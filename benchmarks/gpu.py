@@ -22,8 +22,9 @@ from promptaste.extraction.extractor import Extractor
 from promptaste.extraction.runtime import ONNX_FILE, OnnxRuntime, usable_cores
 from promptaste.grammar.lexicon import aspect_texts
 from promptaste.graph.annotation import annotate_graphs
+from promptaste.grouping.training import train_phrases
 from promptaste.labelling.by_network import label
-from promptaste.lm import devices
+from promptaste.lm import devices, hub
 from promptaste.lm.causal import CausalLM
 from promptaste.lm.masked import MaskedLM
 from promptaste.packaging.export import export_parser
@@ -35,6 +36,7 @@ from promptaste.prompting.opinions import prompt_opinions
 from promptaste.recipes import load_recipe
 from promptaste.schemas.model import ModelInfo, Policy
 from promptaste.writing.drafting import draft_reviews
+from promptaste.writing.phrases import written_phrases
 from promptaste.writing.written import written_examples
 
 DOMAIN_SENTENCES, LABELLED_SENTENCES, PAPER_SENTENCES, EXTRACTED_SENTENCES = 7000, 2000, 14_000, 100_000
@@ -106,6 +108,12 @@ class Bench:
         )
         return network
 
+    def phrase_training(self, recipe):
+        name, domains = self.model(recipe.packaging.topic_encoder), written_phrases(self.share)
+        encoder, tokenizer = hub.pretrained("AutoModel", name).to(self.device), hub.pretrained("AutoTokenizer", name)
+        with self.timed("phrase training", sum(map(len, domains)), "clauses"):
+            train_phrases(encoder, tokenizer, domains)
+
     def sentences(self, count):
         return list(islice(cycle(self.examples), self.some(count)))
 
@@ -145,6 +153,7 @@ def main():
             bench.generation(recipe)
             network = bench.training(recipe)
             if recipe.name == options.recipes[0]:
+                bench.phrase_training(recipe)
                 bench.extraction(bench.device, network, bench.some(EXTRACTED_SENTENCES))
                 bench.processors(network)
 

@@ -1,4 +1,4 @@
-"""Measures the report's issues on four real exports: against labels, from run to run, and with a planted new kind."""
+"""Measures the report's issues on four real exports: against labels, from run to run, and their time."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import DATA
+from measuring import DATA, PROMPTASTE, measure
 
 import promptaste
 
@@ -27,7 +27,7 @@ def complaints_of(report):
 
 
 def labelled(model, _folder):
-    """docs/accuracy.md defines the measures."""
+    """docs/issues.md defines the measures."""
     table = pd.DataFrame({name: _scores(model, name) for name in EXPORTS}).T
     table.loc["mean"] = table.mean()
     print(table.round(1).to_string())
@@ -98,6 +98,38 @@ def planted(model, folder):
         print(after.digest.split("## Since")[1].split("\n\n")[1])
 
 
+def speed(model, folder):
+    """Wall time with start-up. The first two have an empty store each, so that they read every text."""
+    for name, count in (("streaming-app", 5000), ("city-hotel", 5000)):
+        export(name)[:count].to_csv(source := folder / f"{name}.csv", index=False)
+        extract = measure(
+            PROMPTASTE, "extract", model, source, "--out", folder / "out.jsonl", PROMPTASTE_HOME=folder / "a"
+        )
+        command = PROMPTASTE, "report", model, source, "--out", folder / f"{name}.html"
+        report = measure(*command, PROMPTASTE_HOME=folder / "b")
+        with (folder / f"{name}-issues.toml").open("a") as file:
+            file.write('\n[[issue]]\nname = "Mine"\nexamples = ["I was charged twice"]\n')
+        again = measure(*command, PROMPTASTE_HOME=folder / "b")
+        print(
+            f"{name}: extract {extract.seconds:.1f} s, report {report.seconds:.1f} s "
+            f"({report.seconds / extract.seconds:.2f} times), after an edit {again.seconds:.1f} s"
+        )
+
+
+def large(model, folder):
+    """Each review is two short real ones, so that no text repeats. Their clauses do, more than in a real export."""
+    reviews = export("streaming-app").dropna(subset="review")
+    reviews = reviews[reviews.review.str.len() < 130]
+    for count in (5000, 50_000):
+        first, second = (
+            reviews.sample(count, replace=True, random_state=seed).reset_index(drop=True) for seed in (0, 1)
+        )
+        first.assign(review=first.review + "\n" + second.review).to_csv(source := folder / "large.csv", index=False)
+        out, home = folder / f"{count}.html", folder / str(count)
+        run = measure(PROMPTASTE, "report", model, source, "--out", out, PROMPTASTE_HOME=home)
+        print(f"{count:,} reviews: {run.seconds:.0f} s and {run.megabytes} MB")
+
+
 def sample(model, _folder):
     """For a judge who is told nothing of the method: each export's first ten names, with eight findings of each."""
     for name in EXPORTS:
@@ -111,10 +143,10 @@ def sample(model, _folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (labelled, kept, planted, sample)}
+    parts = {part.__name__: part for part in (labelled, kept, planted, speed, large, sample)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
-    parser.add_argument("--only", choices=parts, nargs="+", default=["labelled", "kept", "planted"])
+    parser.add_argument("--only", choices=parts, nargs="+", default=["labelled", "kept", "planted", "speed", "large"])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.only:

@@ -1,4 +1,4 @@
-"""Measures the report: its themes, its topics, its false alarms, its page on very many reviews and its rate."""
+"""Measures the report: its themes, its topics, its false alarms and its page on very many reviews."""
 
 import argparse
 import csv
@@ -97,14 +97,15 @@ def shuffled(model, folder, reports=300):
     for count in (100, 1000):
         a = Analysis(promptaste.load(model), ReviewTable(hotels(folder, count)), ReportOptions(by=["hotel"]))
         subjects = {subject: a.index.reviews(subject) for subject in a.compared}
-        problems = {subject.theme: reviews for subject, reviews in subjects.items() if subject.theme}
+        fits = [{problem.subject: subjects[problem.subject] for problem in level} for level in (a.issues, a.problems)]
         chance, flagged = np.random.default_rng(0), []
         for _ in range(reports):
             reviews = [a.reviews[position] for position in chance.permutation(len(a.reviews))]
-            costs = estimate_costs(np.array([review.rating for review in reviews]), problems)
+            ratings = np.array([review.rating for review in reviews])
+            costs = [cost for problems in fits for cost in estimate_costs(ratings, problems).values()]
             groups = higher_groups([by_value("hotel", [review.groups[0] for review in reviews])], subjects)
             trends = changes(by_period("date", [review.day for review in reviews]), subjects)
-            flagged.append((any(cost.clear for cost in costs.values()), bool(groups), bool(trends)))
+            flagged.append((any(cost.clear for cost in costs), bool(groups), bool(trends)))
         each = ", ".join(f"{name} {x:.1%}" for name, x in zip(("costs", "groups", "trends"), np.mean(flagged, 0)))
         print(f"{count} reviews: something is flagged in {np.any(flagged, 1).mean():.1%} of {reports} ({each})")
 
@@ -140,21 +141,8 @@ def large(model, folder, count=50_000):
         print(f"Filters take {np.median(times):.0f} ms, and at most {max(times):.0f}")
 
 
-def rate(model, folder):
-    """In CPU time, start-up included. Each command has an empty store, so that it reads every text."""
-    (folder / "electronics.txt").write_text("\n".join(electronics()))
-    for path in (hotels(folder, 1000), folder / "electronics.txt"):
-        extract, report = (
-            measure(
-                PROMPTASTE, command, model, path, "--out", folder / out, PROMPTASTE_HOME=folder / command
-            ).cpu_seconds
-            for command, out in (("extract", "out.jsonl"), ("report", "out.html"))
-        )
-        print(f"{path.name}: extract {extract:.1f} s, report {report:.1f} s, {extract / report:.0%} of the rate")
-
-
 def main():
-    parts = {part.__name__: part for part in (themes, topics, shuffled, large, rate)}
+    parts = {part.__name__: part for part in (themes, topics, shuffled, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("--only", choices=parts)

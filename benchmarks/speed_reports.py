@@ -11,7 +11,6 @@ from measuring import DATA, PROMPTASTE, measure
 from speed_extraction import show
 
 ANALYSE = "import sys, pandas, promptaste; promptaste.analyse(sys.argv[1], pandas.read_csv(sys.argv[2]), by='site')"
-THEMES = 'damp = ["wet walls", "mould"]\nqueues = ["a long line at the desk", "waited an hour"]\n'
 
 
 def write_reviews(path, count):
@@ -25,16 +24,15 @@ def write_reviews(path, count):
 
 def reports(model, count):
     with tempfile.TemporaryDirectory() as folder:
-        reviews, themes, page = (Path(folder) / name for name in ("reviews.csv", "themes.toml", "report.html"))
+        reviews, page = Path(folder) / "reviews.csv", Path(folder) / "report.html"
         write_reviews(reviews, count)
-        themes.write_text(THEMES)
         report = [PROMPTASTE, "report", model, reviews, "--by", "site", "--out", page]
         # Each has the store that it shares with others, whose remembered results it then finds.
         commands = {
             "extract": ("first", [PROMPTASTE, "extract", model, reviews, "--out", page.with_suffix(".jsonl")]),
             "report": ("second", report),
             "analyse, on a data frame": ("third", [sys.executable, "-c", ANALYSE, model, reviews]),
-            "report again, with --themes": ("second", [*report, "--themes", themes]),
+            "report again": ("second", report),
         }
         print(f"{count:,} reviews, with start-up:")
         for name, (home, command) in commands.items():

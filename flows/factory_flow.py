@@ -1,7 +1,7 @@
 """Flows that can be called with or without a Prefect server."""
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from prefect import Flow
 from prefect.context import FlowRunContext
@@ -10,11 +10,8 @@ from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_KEY, PREFECT_A
 from promptaste.flows.configured_server import configured_url, connected
 from promptaste.tasks.local_server import local_server
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-class FactoryFlow(Flow[P, R]):
+class FactoryFlow[**P, R](Flow[P, R]):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         with temporary_settings(_server_settings()):
             return super().__call__(*args, **kwargs)
@@ -30,7 +27,7 @@ def _server_settings() -> dict[Any, Any]:
     return {PREFECT_API_URL: server.url, PREFECT_API_AUTH_STRING: server.auth, PREFECT_API_KEY: None}
 
 
-def factory_flow(run_name: str) -> Callable[[Callable[P, R]], Flow[P, R]]:
+def factory_flow[**P, R](run_name: str) -> Callable[[Callable[P, R]], Flow[P, R]]:
     """`run_name` is formatted with the flow's parameters."""
 
     def decorate(function: Callable[P, R]) -> Flow[P, R]:

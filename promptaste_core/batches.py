@@ -2,12 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def filled(items: Iterable[Item], size_of: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
+def filled[Item](items: Iterable[Item], size_of: Callable[[Item], int], size: int) -> Iterator[list[Item]]:
     """Runs of items, each of which ends once it has reached `size`."""
     batch: list[Item] = []
     total = 0
@@ -21,7 +18,7 @@ def filled(items: Iterable[Item], size_of: Callable[[Item], int], size: int) -> 
         yield batch
 
 
-def of_size(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+def of_size[Item](items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     return filled(items, lambda _: 1, size)
 
 

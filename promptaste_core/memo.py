@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import filterfalse
-from typing import Generic, TypeVar
 
-Value = TypeVar("Value")
 REMEMBERED_CHARACTERS = 1_000_000
 
 
-class Memo(Generic[Value]):
+class Memo[Value]:
     """A known string costs one look-up and no call. Threads can share a memo, and a full one starts afresh."""
 
     def __init__(self, compute: Callable[[list[str]], Iterable[Value]]) -> None:

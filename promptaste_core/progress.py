@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
-T = TypeVar("T")
 Watcher = Callable[[str, int, int], None]
 """Called with what is being done, the steps done and the steps in all."""
 
@@ -26,7 +24,7 @@ def report(description: str, done: int, total: int) -> None:
         watcher(description, done, total)
 
 
-def track(items: Sequence[T], description: str) -> Iterator[T]:
+def track[T](items: Sequence[T], description: str) -> Iterator[T]:
     for done, item in enumerate(items):
         report(description, done, len(items))
         yield item

@@ -4,13 +4,11 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from promptaste.schemas.errors import PromptasteError
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -20,7 +18,9 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise PromptasteError(f"Cannot read {path} as TOML in UTF-8: {error}") from error
 
 
-def validated(model: type[Model], values: dict[str, Any], source: str, removed: Mapping[str, str] = {}) -> Model:
+def validated[Model: BaseModel](
+    model: type[Model], values: dict[str, Any], source: str, removed: Mapping[str, str] = {}
+) -> Model:
     """`values` as a `model`, or one line about the first thing wrong with them. `removed` has advice by key."""
     try:
         return model.model_validate(values)

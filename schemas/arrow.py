@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,7 +14,6 @@ from promptaste.schemas.triplets import Unstored
 
 DATA_FORMAT = 2
 ROW_GROUP = 4096
-Row = TypeVar("Row", bound=BaseModel)
 SCALARS = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 
@@ -34,7 +33,7 @@ def _arrow_type(annotation: Any, marks: Sequence[Any]) -> pa.DataType:
     return next(arrow for python, arrow in SCALARS.items() if issubclass(annotation, python))
 
 
-def write_rows(path: Path, model: type[Row], rows: Iterable[Row]) -> int:
+def write_rows[Row: BaseModel](path: Path, model: type[Row], rows: Iterable[Row]) -> int:
     schema, remaining, count = arrow_schema(model), iter(rows), 0
     with pq.ParquetWriter(path, schema) as writer:
         while group := [row.model_dump() for row in islice(remaining, ROW_GROUP)]:
@@ -45,7 +44,7 @@ def write_rows(path: Path, model: type[Row], rows: Iterable[Row]) -> int:
     return count
 
 
-def read_rows(path: Path, model: type[Row]) -> Iterator[Row]:
+def read_rows[Row: BaseModel](path: Path, model: type[Row]) -> Iterator[Row]:
     try:
         with pq.ParquetFile(path) as file:
             if int((file.schema_arrow.metadata or {}).get(b"promptaste.format", DATA_FORMAT)) > DATA_FORMAT:

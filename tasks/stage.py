@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, get_type_hints
+from typing import Any, Concatenate, Protocol, cast, get_type_hints
 from uuid import UUID
 
 from prefect import Task
@@ -26,8 +26,6 @@ from promptaste.store import artifacts
 from promptaste.tasks.revisions import revisions_of
 from promptaste.text.english import WORDS_FILE
 
-P = ParamSpec("P")
-T = TypeVar("T")
 STAGES: dict[str, "Stage[...]"] = {}
 RETRY_SECONDS = [2.0, 10.0]
 PROGRESS_SECONDS = 3.0
@@ -48,7 +46,7 @@ def is_transient(_task: Any, _run: Any, state: State[Any]) -> bool:
     return isinstance(state.data, OutageError) or not isinstance(state.data, PromptasteError)
 
 
-def retried(run: Callable[[], T], name: str, title: str) -> "Task[[], T]":
+def retried[T](run: Callable[[], T], name: str, title: str) -> "Task[[], T]":
     """A task that is tried again unless the user's input is at fault, and of which Prefect keeps no result."""
     return Task(
         run,
@@ -62,7 +60,7 @@ def retried(run: Callable[[], T], name: str, title: str) -> "Task[[], T]":
     )
 
 
-class Stage(Generic[P]):
+class Stage[**P]:
     """The store decides what is cached. Prefect's own cache would vouch for files that are damaged or gone."""
 
     def __init__(
@@ -144,7 +142,7 @@ class Stage(Generic[P]):
         return retried(run, self.name, title)
 
 
-def stage(
+def stage[**P](
     version: int, on_gpu: bool = False, reads: Sequence[Path] = ()
 ) -> Callable[[Callable[Concatenate[artifacts.Output, P], None]], Stage[P]]:
     """Raise `version` when the code changes the stage's output. `reads` names the package's data that it reads."""

@@ -150,7 +150,7 @@ def drill(tiny_encoder, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def topic_encoder(request):
-    """The real phrase encoder. It is kept between runs, until its clauses or the code that makes it change."""
+    """The real phrase encoder, trained on a quarter of the domains. It is kept until what makes it changes."""
     core = ROOT / "promptaste_core"
     made_by = [
         "packaging/export.py",
@@ -169,7 +169,7 @@ def topic_encoder(request):
 
         shutil.rmtree(folder.parent)
         (partial := folder.with_suffix(".partial")).mkdir(parents=True)
-        export_phrase_encoder(MINILM, 1.0, torch.device("cpu"), partial)
+        export_phrase_encoder(MINILM, 0.25, torch.device("cpu"), partial)
         partial.rename(folder)
     return folder
 

@@ -27,6 +27,7 @@ OPINIONS = {
     ("POS", 0.3): "fine",
     ("NEG", 0.95): "awful broke broken dirty disgusting filthy horrible rude terrible",
     ("NEG", 0.8): "bad cold crashed expensive loud noisy overpriced slow small tiny uncomfortable",
+    ("NEG", 0.7): "died drains sparked wish",
     ("NEG", 0.3): "busy",
     ("NEU", 0.7): "average okay",
 }

@@ -63,6 +63,10 @@ def rows_where(test):
     return [row["id"] for row in ROWS if test(row)]
 
 
+def rows_of_first_issue(report):
+    return sorted(set(report.findings.row[report.findings.issue == report.issues.issue[0]]))
+
+
 def test_every_figure_leads_to_as_many_reviews(opened):
     page, _ = opened()
     figures = page.evaluate(FOLLOW_ALL)
@@ -104,10 +108,10 @@ def test_filters_and_search_reach_the_right_reviews(opened):
 
 
 def test_the_keyboard_opens_a_figure_and_comes_back_to_it(opened):
-    page, _ = opened()
+    page, report = opened()
     page.focus(".lead a")
     page.keyboard.press("Enter")
-    assert reached(page) == rows_where(lambda r: re.search("filthy|dirty", r["review"]))
+    assert reached(page) == rows_of_first_issue(report)
     page.keyboard.press("Escape")
     assert not page.is_visible("#explorer")
     assert page.evaluate("document.activeElement === document.querySelector('.lead a')")
@@ -116,24 +120,32 @@ def test_the_keyboard_opens_a_figure_and_comes_back_to_it(opened):
 def test_the_summary_reads_without_the_script(opened):
     page, _ = opened(planted(600), settings={"java_script_enabled": False})
     lead = " ".join(page.inner_text(".lead").split())
-    assert "Fix first Dirt:" in lead and "South has more Noise complaints" in lead
-    assert re.search(r"Faults rose from \d+% of reviews before Sep 2026", lead)
+    assert re.search(r"Fix first [\w ]+ (filthy|dirty)\. \d+ reviews .* They rate 1\.\d lower", lead)
+    assert re.search(r"Most frequent [\w ]+ (expensive|overpriced)", lead)
+    assert re.search(r"South has more of .[\w ]+ (noisy|loud)", lead)
+    assert re.search(r"was broken rose from [\d.]+% of reviews before Sep 2026", lead)
 
 
 @pytest.mark.parametrize("bypass_csp", [True, False])
 def test_hostile_text_stays_text(opened, tmp_path, bypass_csp):
     text = f"😀 {ATTACK} The staff wasn&#39;t <b>there</b>.<br>😀 The room was dirty."
     (tmp_path / "map.csv").write_text(f"aspect,topic\nroom,{ATTACK}x\n", encoding="utf-8")
-    rows = [{"id": i, "date": "2026-01-05", f"by{ATTACK}x": ATTACK + "x", "review": text} for i in range(6)]
-    options = {"title": ATTACK, "themes": {ATTACK: ["the room was dirty"]}, "topic_map": tmp_path / "map.csv"}
+    rows = [{"id": i, "date": "2026-01-05", f"by{ATTACK}x": ATTACK + "x", "review": text} for i in range(24)]
+    (issues := tmp_path / "issues.toml").write_text(f"[[issue]]\nname = '{ATTACK}x'\nexamples = ['the room was dirty']")
+    options = {
+        "issues": issues,
+        "title": ATTACK,
+        "themes": {ATTACK: ["the room was dirty"]},
+        "topic_map": tmp_path / "map.csv",
+    }
     page, _ = opened(rows, {"bypass_csp": bypass_csp}, by=f"by{ATTACK}x", text_columns="review", **options)
-    for section in ("h1", ".lead", "#problems", "#by0", "#trend", "#complaints"):
+    for section in ("h1", ".lead", "#issues", "#problems", "#by0", "#trend", "#complaints"):
         assert ATTACK in page.text_content(section)
     page.click(".lead a")
     assert page.text_content("#cards .text") == f"😀 {ATTACK} The staff wasn't there.\n😀 The room was dirty."
     assert page.locator("#cards li").first.locator("mark").all_inner_texts() == ["room", "dirty"]
     page.fill("[name=text]", "<img src=x")
-    assert len(reached(page)) == 6
+    assert len(reached(page)) == 24
     assert page.evaluate("[window.attacked, document.images.length, document.scripts.length]") == [None, 0, 2]
 
 
@@ -174,19 +186,19 @@ def test_groups_too_small_to_list_are_still_counted(opened, monkeypatch):
     assert reached(page) == rows_where(lambda r: r["site"] in small)
 
 
-@pytest.mark.parametrize("room", [20_000, 8_000])
+@pytest.mark.parametrize("room", [24_000, 8_000])
 def test_past_what_fits_counts_stay_exact(opened, monkeypatch, room):
     monkeypatch.setattr(evidence, "ROOM", room)
-    page, _ = opened()
+    page, report = opened()
     assert len(page.text_content("#data").encode()) <= room + 30
     assert "The evidence is a sample" in page.inner_text("header")
     page.click(".lead a")
-    dirt = rows_where(lambda r: re.search("filthy|dirty", r["review"]))
+    dirt = rows_of_first_issue(report)
     assert page.inner_text("#count").startswith(f"{len(dirt)} reviews")
     assert f"holds the text of {page.locator('#cards li').count()} of them" in page.inner_text("#sample")
     page.select_option("[name=by0]", label="South")
     in_south = sum(ROWS[row - 1]["site"] == "South" for row in dirt)
-    assert (f"{in_south} reviews of 240" if room == 20_000 else "in the sample") in page.inner_text("#count")
+    assert (f"{in_south} reviews of 240" if room == 24_000 else "in the sample") in page.inner_text("#count")
     page.fill("[name=text]", "carpet")
     assert "in the sample" in page.inner_text("#count")
 

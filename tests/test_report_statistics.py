@@ -28,6 +28,18 @@ def test_a_problem_is_not_charged_for_the_one_it_comes_with():
     assert costs["harmful"].low < 1.5 < costs["harmful"].high and not costs["companion"].clear
 
 
+def test_a_small_problem_s_cost_is_moved_towards_the_others():
+    chance = np.random.default_rng(0)
+    has = chance.random((40, 4000)) < np.r_[[0.05] * 10, [0.002] * 30][:, None]
+    true = chance.normal(1, 0.2, 40)
+    ratings = 5 - true @ has + chance.normal(0, 1.5, 4000)
+    plain = -LinearRegression().fit(has.T, ratings).coef_
+    costs = estimate_costs(ratings, {number: np.flatnonzero(row) for number, row in enumerate(has)})
+    ours, kept = np.array([cost.drop for cost in costs.values()]), list(costs)
+    assert np.abs(ours - true[kept]).mean() < 0.6 * np.abs(plain - true)[kept].mean()
+    assert np.mean([cost.low < true[number] < cost.high for number, cost in costs.items()]) > 0.85
+
+
 def test_no_cost_is_given_where_the_ratings_cannot_tell():
     ratings, some = np.arange(100.0) % 5, np.arange(20)
     problems = {"one": some, "its twin": some, "rare": np.array([50, 51]), "plain": np.arange(60, 80)}

@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from promptaste.reviews.columns import quoted, resolve
 from promptaste.reviews.dates import DateOrder, parse_dates
 from promptaste.reviews.ratings import parse_ratings
 from promptaste.reviews.reader import ReviewTable
 from promptaste.schemas.errors import PromptasteError
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class Columns:
             options.rating_column, file.rating_column, parse_ratings, "No rating is used."
         )
 
-    def _read(
+    def _read[T](
         self, asked: str | None, found: str | None, read: Callable[[set[str], str], dict[str, T]], loss: str
     ) -> tuple[str | None, dict[str, T]]:
         column = resolve(asked, self._file.columns, self._file.source) if asked else found

@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import httpx
 from platformdirs import user_cache_path
@@ -20,7 +19,6 @@ from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Example
 
-Text = TypeVar("Text")
 SOURCE = (
     "https://raw.githubusercontent.com/xuuuluuu/SemEval-Triplet-data/"
     "d0df6600b259b6114de23cc5047c7e776cd89750/ASTE-Data-V2-EMNLP2020"
@@ -95,7 +93,7 @@ def _marks_complaints(path: Path) -> bool:
     return path.suffix.lower() == ".jsonl"
 
 
-def _read(parse: Callable[[str, str], list[Text]], path: Path) -> list[Text]:
+def _read[Text](parse: Callable[[str, str], list[Text]], path: Path) -> list[Text]:
     if not (texts := parse(read_text(path), str(path))):
         raise PromptasteError(f"{path} holds no labelled text.")
     return texts

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
@@ -12,8 +12,6 @@ from promptaste.schemas.endpoint import Reply
 from promptaste.schemas.triplets import Example, Finding, Polarity, Span
 from promptaste.text.english import word_list
 from promptaste.text.words import Word, span_of, split_words
-
-Item = TypeVar("Item", bound=BaseModel)
 
 
 class Quoted(BaseModel):
@@ -38,11 +36,11 @@ def json_object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def read_sentences(reply: Reply, model: type[Item], drops: Counter[str]) -> list[Item]:
+def read_sentences[Item: BaseModel](reply: Reply, model: type[Item], drops: Counter[str]) -> list[Item]:
     return read_items(reply, "sentences", model, drops)
 
 
-def read_items(reply: Reply, key: str, model: type[Item], drops: Counter[str]) -> list[Item]:
+def read_items[Item: BaseModel](reply: Reply, key: str, model: type[Item], drops: Counter[str]) -> list[Item]:
     """The list under `key`. A reply that was cut short gives all but its last item, which may be incomplete."""
     if reply.refused:
         drops["request refused"] += 1

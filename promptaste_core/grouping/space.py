@@ -49,7 +49,8 @@ class Space:
         self._rounded = reader.rounded(self._unbranded(clauses.texts))
         size, heads = len(clauses.texts), reader.heads
         self.kinds, self.wordings = (
-            np.concatenate([head(self.plain(block)) for block in blocks(size or 1)]) for head in (heads.kind, heads.wording)
+            np.concatenate([head(self.plain(block)) for block in blocks(size or 1)])
+            for head in (heads.kind, heads.wording)
         )
         total = sum(self.plain(block).sum(0) for block in blocks(size))
         self.centre = (total + CENTRE_PRIOR * heads.mean) / (size + CENTRE_PRIOR)

@@ -1,4 +1,4 @@
-"""The stems of clauses, and how the written ones use words: which they know, which they join, and which speak of danger."""
+"""The stems of clauses, and which words the written ones know, join, and use for danger."""
 
 import re
 from collections import Counter

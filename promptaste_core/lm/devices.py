@@ -3,16 +3,13 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import numpy as np
 import torch
 
 from promptaste.schemas.errors import PromptasteError
-
-Item = TypeVar("Item")
-Made = TypeVar("Made")
 
 
 def pick_device(name: str = "auto") -> torch.device:
@@ -76,7 +73,7 @@ def wait(device: torch.device) -> None:
         torch.cuda.synchronize(device)
 
 
-def within_memory(
+def within_memory[Item, Made](
     run: Callable[[Sequence[Item]], Made], batch: Sequence[Item]
 ) -> Iterator[tuple[Sequence[Item], Made]]:
     """The batch with what `run` makes of it; or, if the GPU's memory runs out, the same for each of its halves."""

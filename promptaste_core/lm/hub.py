@@ -16,14 +16,18 @@ if TYPE_CHECKING:
 os.environ.setdefault("USE_HUB_KERNELS", "NO")
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
 
+LONGEST_WAIT = 86_400
+"""In seconds. The hub's HTTP library fails on a timeout of over 24 days, which some set to mean none."""
+
 
 @cache
 def revision(name: str) -> str:
     """What identifies a model's weights, without loading them. A cached model needs no network."""
     if Path(name).is_dir():
         return checksum(Path(name))
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     try:
         cached = try_to_load_from_cache(name, "config.json")
         return Path(cached if isinstance(cached, str) else hf_hub_download(name, "config.json")).parent.name

@@ -1,6 +1,7 @@
 """The report for Python users: tables as data frames."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -39,7 +40,7 @@ class Report:
     ) -> None:
         table = ReviewTable(given := _as_table(source), text_columns)
         analysis = self._analysis = Analysis(extractor, table, options)
-        self._inputs = table.paths
+        self._extractor, self._table = extractor, table
         self.notices = [str(analysis.columns), *analysis.notices]
         """The columns that were taken, and what was left out."""
         for name, make in TABLES.items():
@@ -56,8 +57,12 @@ class Report:
         return digest(self._analysis)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the page, with its digest, tables, issue file and topic map, as `promptaste report --out` does."""
-        Outputs(Path(path), self._analysis.options, self._inputs).write(self._analysis)
+        """Write the page and the files beside it. It follows an issue file that is there, as the command does."""
+        analysis = self._analysis
+        outputs = Outputs(Path(path), analysis.options, self._table.paths)
+        if not analysis.options.issues and outputs.issues.exists():
+            analysis = Analysis(self._extractor, self._table, replace(analysis.options, issues=outputs.issues))
+        outputs.write(analysis)
 
     def __repr__(self) -> str:
         return f"<Report on {len(self.reviews):,} reviews, with the tables {', '.join(TABLES)}>"

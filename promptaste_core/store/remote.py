@@ -14,7 +14,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from promptaste.schemas.errors import OutageError, PromptasteError
 from promptaste.schemas.remote import REMOTE_FORMAT, Pointer, Stored
@@ -22,8 +22,6 @@ from promptaste.store import whole_files
 from promptaste.store.home import home
 from promptaste.store.remote_faults import advice_on, code_of, is_timeout
 
-T = TypeVar("T")
-S = TypeVar("S", bound=Stored)
 MARK = ".promptaste"
 """Ends the name of all that the store makes, which may lie among the user's own files."""
 LARGEST_RECORD = 10_000_000
@@ -81,7 +79,7 @@ class Remote:
         """Apart from this machine's own versions, which have the same numbers."""
         return home() / "remotes" / hashlib.sha256(self.url.encode()).hexdigest()[:12]
 
-    def read(self, name: str, kind: type[S]) -> S | None:
+    def read[S: Stored](self, name: str, kind: type[S]) -> S | None:
         """None if it is missing or damaged."""
         content = self._patiently(lambda: self._content(name))
         try:
@@ -198,7 +196,7 @@ class Remote:
             return file.read(LARGEST_RECORD)
         return None
 
-    def _patiently(self, action: Callable[[], T], writing: bool = False) -> T:
+    def _patiently[T](self, action: Callable[[], T], writing: bool = False) -> T:
         """A silent write gets a second try, since a sound store can hold one up, as SeaweedFS does when it starts."""
         patience, failing_since, warned = _wait_seconds(), None, False
         while True:
