@@ -46,7 +46,7 @@ class Handler(BaseHTTPRequestHandler):
             server.seen.append({"body": body, "headers": dict(self.headers), "time": time.monotonic()})
             number, fault = len(server.seen), server.faults.pop(0) if server.faults else server.habit(body) or {}
         fault.get("wait", lambda: None)()
-        text = fault.get("body", completion(good_content(body, number))).encode()
+        text = (fault["body"] if "body" in fault else completion(good_content(body, number))).encode()
         with suppress(OSError):
             self.send_response(fault.get("status", 200))
             headers = {"content-type": "application/json", "content-length": len(text), "retry-after-ms": 1}

@@ -100,6 +100,16 @@ def test_verdicts_are_no_issue_and_requests_and_dangers_are_listed_apart(folder,
     assert any("location" in name for name in report.strengths.name)
 
 
+@pytest.mark.parametrize(("rating", "praised", "is_issue"), [(5, 20, False), (1, 20, True), (5, 0, True)])
+def test_a_false_alarm_is_told_by_its_ratings_and_its_words(folder, rows, rating, praised, is_issue):
+    rows[-1]["rating"] = rating
+    rows = with_texts(rows, ["The wifi was slow."] * 12)
+    folder.run(
+        rows + [rows[-1] | {"id": 999 + n, "rating": 5, "review": "The wifi was not slow."} for n in range(praised)]
+    )
+    assert bool(folder.issue_of("wifi")) == is_issue
+
+
 def test_five_reviews_declare_nothing(extractor):
     report = promptaste.analyse(extractor, [f"Room {number} was dirty." for number in range(5)])
     assert report.issues.empty and "Too few reviews" in report.digest

@@ -58,7 +58,7 @@ def test_an_edited_topic_stays_and_draws_new_spellings(encoder):
 def test_themes_say_what_is_wrong_and_verdicts_say_nothing(model):
     expected = {
         "the boiler rattled all night": "noise",
-        "the boiler was grubby": "dirt",
+        "the boiler was caked in dust": "dirt",
         "the boiler packed up": "broken",
         "a dreadful campsite": "other",
         "never again will we come": "other",

@@ -68,7 +68,7 @@ class Analysis:
             [m for r in self.reviews for m in r.mentions if m.polarity == side] for side in ("NEG", "POS")
         )
         strengths = find_strengths(self._reader, positive)
-        self.complaints = Complaints(self._reader, negative, self.ratings, issue_file, namer)
+        self.complaints = Complaints(self._reader, negative, positive, self.ratings, issue_file, namer)
         self.theme_of = self.complaints.label(own_themes)
         self.named: dict[str, Issue] = {issue.id: issue for issue in [*self.complaints.issues, *strengths]}
         self.index = Index(self.reviews)

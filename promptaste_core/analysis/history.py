@@ -68,7 +68,7 @@ def since(
     changes = []
     for issue, positions in issues.items():
         earlier = Share(min(counted[issue], before.reviews), before.reviews)
-        if held >= TYPICAL * before.reviews:
+        if held >= TYPICAL * before.reviews or (held and issue not in counted):
             earlier = Share(int((~added[positions]).sum()), held)
         changes.append(Change(issue, earlier, Share(int(added[positions].sum()), size)))
     changes.sort(key=lambda change: (-change.since.reviews, -change.before.reviews, change.issue))

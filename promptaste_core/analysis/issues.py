@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,13 +21,14 @@ from promptaste.grouping.reader import PhraseReader
 from promptaste.grouping.space import Clauses, Space, blocks
 from promptaste.grouping.theme_examples import OTHER
 from promptaste.grouping.themes import OwnThemes, themes_of
+from promptaste.grouping.usage import stems_of
 
 if TYPE_CHECKING:
     from promptaste.grouping.namer import Namer
 
 STRENGTHS = 30
-PRAISE_LIKE = 0.15
-"""The mean chance of being praise from which a group of complaints needs the ratings to bear it out."""
+PRAISE_LIKE = 0.35
+"""The share of their words' uses that are in praise, from which a group of complaints needs the ratings behind it."""
 FEWEST_RATED = 5
 LEAST_DROP = 0.25
 """In standard deviations of the rating, against reviews with no complaint."""
@@ -39,11 +41,12 @@ class Complaints:
         self,
         reader: PhraseReader,
         mentions: Sequence[Mention],
+        praise: Sequence[Mention],
         ratings: np.ndarray,
         file: IssueFile,
         namer: "Namer | None",
     ) -> None:
-        self._mentions, self._ratings = mentions, ratings
+        self._mentions, self._praise, self._ratings = mentions, praise, ratings
         self._space = _space_of(reader, mentions, [mention.clause for mention in mentions])
         self._counts = np.bincount(self._space.clauses.reviews, minlength=len(ratings))
         discovery = Discovery(self._space, [m.wordings for m in mentions], file.issues, self._is_false_alarm)
@@ -52,19 +55,25 @@ class Complaints:
             discovery.search()
         if namer:
             namer.revise(discovery)
-        self.issues, self.can_group, self.fewest = discovery.issues, discovery.can_group, fewest_reviews(self._space)
-        self._matches = discovery.matches
+        self.issues, self.can_group, self._matches = discovery.issues, discovery.can_group, discovery.matches
 
     def _is_false_alarm(self, members: np.ndarray) -> bool:
-        """Its words could be praise, and the reviews that say little else rate as well as those with no complaint."""
-        if self._space.chance_of("praise", "delight")[members].mean() < PRAISE_LIKE:
-            return False
+        """Its reviews that say little else rate as well as those with no complaint, and praise has the same words."""
         reviews, own = np.unique(self._space.clauses.reviews[members], return_counts=True)
         theirs, content = self._ratings[reviews[self._counts[reviews] <= own + 1]], self._ratings[self._counts == 0]
         theirs, content = theirs[np.isfinite(theirs)], content[np.isfinite(content)]
         if min(len(theirs), len(content)) < FEWEST_RATED:
             return False
-        return bool(content.mean() - theirs.mean() < LEAST_DROP * np.nanstd(self._ratings))
+        if content.mean() - theirs.mean() >= LEAST_DROP * np.nanstd(self._ratings):
+            return False
+        stems = (stems_of(self._mentions[member].clause) for member in members.tolist())
+        return bool(np.mean([min(map(self._in_praise.__getitem__, own), default=0) for own in stems]) >= PRAISE_LIKE)
+
+    @cached_property
+    def _in_praise(self) -> dict[str, float]:
+        """For each stem of the complaints, the share of its uses."""
+        bad, good = (Counter(s for m in side for s in stems_of(m.clause)) for side in (self._mentions, self._praise))
+        return {stem: good[stem] / (good[stem] + count) for stem, count in bad.items()}
 
     def label(self, own_themes: OwnThemes | None) -> dict[str, str]:
         """Give each mention its issue and its theme. Returns each issue's theme: that of most of its complaints."""

@@ -12,11 +12,11 @@ import numpy as np
 from promptaste.text.english import singular
 from promptaste.text.words import joined, split_words
 
-SIMILAR = 0.74
+SIMILAR = 0.78
 """The cosine from which an aspect joins any topic."""
 QUALIFIED, NAMED = 0.7, 0.2
 """The same for a topic that has the name of its first words ("shower head"), and of its last ("night staff")."""
-NEAR, FIRM = 0.6, 0.66
+NEAR, FIRM = 0.6, 0.72
 """A near topic wins over a part that is further and not firm: a "fitness room" is the gym, and no room."""
 RARE = 0.05
 """A name that ends in a light word is a thing of its own if it has more than this share of that word's mentions."""
