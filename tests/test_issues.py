@@ -100,7 +100,7 @@ def test_verdicts_are_no_issue_and_requests_and_dangers_are_listed_apart(folder,
     assert any("location" in name for name in report.strengths.name)
 
 
-@pytest.mark.parametrize(("rating", "praised", "is_issue"), [(5, 20, False), (1, 20, True), (5, 0, True)])
+@pytest.mark.parametrize(("rating", "praised", "is_issue"), [(5, 30, False), (1, 30, True), (5, 0, True)])
 def test_a_false_alarm_is_told_by_its_ratings_and_its_words(folder, rows, rating, praised, is_issue):
     rows[-1]["rating"] = rating
     rows = with_texts(rows, ["The wifi was slow."] * 12)

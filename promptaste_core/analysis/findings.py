@@ -76,7 +76,7 @@ class Mention:
 
     @property
     def quote(self) -> str:
-        return "".join(run.text for run in self.runs)
+        return quotes.quote_text(self.text, self.quote_at)
 
 
 @dataclass(slots=True)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,23 +14,24 @@ from promptaste.grouping.discovery import Discovery, fewest_reviews, groups_amon
 from promptaste.grouping.embedding import unit
 from promptaste.grouping.issue import Issue, merged_ids, new_id
 from promptaste.grouping.issue_file import IssueFile
-from promptaste.grouping.matching import NONE
+from promptaste.grouping.matching import NONE, Matcher
 from promptaste.grouping.naming import Naming, names_of
 from promptaste.grouping.reader import PhraseReader
-from promptaste.grouping.space import Clauses, Space, blocks
+from promptaste.grouping.space import LANDMARKS, Clauses, Space, blocks
 from promptaste.grouping.theme_examples import OTHER
 from promptaste.grouping.themes import OwnThemes, themes_of
 from promptaste.grouping.usage import stems_of
+from promptaste.text.english import word_list
+from promptaste.text.words import split_words
 
 if TYPE_CHECKING:
     from promptaste.grouping.namer import Namer
 
-STRENGTHS = 30
-PRAISE_LIKE = 0.35
-"""The share of their words' uses that are in praise, from which a group of complaints needs the ratings behind it."""
-FEWEST_RATED = 5
+STRENGTHS, PRAISE_SEARCHED = 20, 2000
+COULD_BE_PRAISE, PRAISE_LIKE = 0.1, 0.5
+"""A false alarm's least chance of being praise, and the least share of its words' uses that are in praise."""
 LEAST_DROP = 0.25
-"""In standard deviations of the rating, against reviews with no complaint."""
+"""Under the mean rating, in standard deviations."""
 
 
 class Complaints:
@@ -46,34 +46,16 @@ class Complaints:
         file: IssueFile,
         namer: "Namer | None",
     ) -> None:
-        self._mentions, self._praise, self._ratings = mentions, praise, ratings
+        self._mentions = mentions
         self._space = _space_of(reader, mentions, [mention.clause for mention in mentions])
-        self._counts = np.bincount(self._space.clauses.reviews, minlength=len(ratings))
-        discovery = Discovery(self._space, [m.wordings for m in mentions], file.issues, self._is_false_alarm)
+        matcher = Matcher(self._space, _false_alarms(self._space, praise, ratings))
+        discovery = Discovery(matcher, [m.wordings for m in mentions], file.issues)
         self.searched = f"{seeds.derive(reader.fingerprint, self._space.clauses.texts):x}"
         if self.searched != file.book.searched or not any(issue.examples for issue in file.issues):
             discovery.search()
         if namer:
             namer.revise(discovery)
         self.issues, self.can_group, self._matches = discovery.issues, discovery.can_group, discovery.matches
-
-    def _is_false_alarm(self, members: np.ndarray) -> bool:
-        """Its reviews that say little else rate as well as those with no complaint, and praise has the same words."""
-        reviews, own = np.unique(self._space.clauses.reviews[members], return_counts=True)
-        theirs, content = self._ratings[reviews[self._counts[reviews] <= own + 1]], self._ratings[self._counts == 0]
-        theirs, content = theirs[np.isfinite(theirs)], content[np.isfinite(content)]
-        if min(len(theirs), len(content)) < FEWEST_RATED:
-            return False
-        if content.mean() - theirs.mean() >= LEAST_DROP * np.nanstd(self._ratings):
-            return False
-        stems = (stems_of(self._mentions[member].clause) for member in members.tolist())
-        return bool(np.mean([min(map(self._in_praise.__getitem__, own), default=0) for own in stems]) >= PRAISE_LIKE)
-
-    @cached_property
-    def _in_praise(self) -> dict[str, float]:
-        """For each stem of the complaints, the share of its uses."""
-        bad, good = (Counter(s for m in side for s in stems_of(m.clause)) for side in (self._mentions, self._praise))
-        return {stem: good[stem] / (good[stem] + count) for stem, count in bad.items()}
 
     def label(self, own_themes: OwnThemes | None) -> dict[str, str]:
         """Give each mention its issue and its theme. Returns each issue's theme: that of most of its complaints."""
@@ -95,15 +77,34 @@ class Complaints:
         return {id: max(counts, key=counts.__getitem__, default=OTHER) for id, counts in votes.items()}
 
 
+def _false_alarms(space: Space, praise: Sequence[Mention], ratings: np.ndarray) -> np.ndarray:
+    """Whether each complaint is worded as this export's praise is, in a review that rates well."""
+    texts, rated = space.clauses.texts, ratings[np.isfinite(ratings)]
+    if not len(rated) or not np.ptp(rated):
+        return np.zeros(len(texts), bool)
+    content = ratings[space.clauses.reviews] >= rated.mean() - LEAST_DROP * rated.std()
+    alarms = content & (space.chance_of("praise", "delight") >= COULD_BE_PRAISE)
+    bad = Counter(stem for text in texts for stem in stems_of(text))
+    good = Counter(stem for mention in praise for stem in stems_of(mention.clause))
+    turning = word_list("negators") | word_list("excess")
+    for place in np.flatnonzero(alarms).tolist():
+        shares = [good[stem] / (good[stem] + bad[stem]) for stem in stems_of(texts[place])] or [0]
+        is_turned = any(word.form in turning for word in split_words(texts[place]))
+        alarms[place] = sum(shares) / len(shares) >= PRAISE_LIKE and not is_turned
+    return alarms
+
+
 def find_strengths(reader: PhraseReader, mentions: Sequence[Mention]) -> list[Issue]:
     """What praise keeps coming back to. There is far more of it, so only its aspect and its opinion are read."""
-    space = _space_of(reader, mentions, [mention.core for mention in mentions])
+    space = _space_of(reader, mentions, [mention.core for mention in mentions], PRAISE_SEARCHED // 2)
     specific = space.chance_of("delight", "verdict") < 0.5
-    groups = groups_among(space, specific, fewest_reviews(space))[:STRENGTHS]
+    groups = groups_among(space, specific, fewest_reviews(space), PRAISE_SEARCHED)[:STRENGTHS]
     if not groups:
         return []
     strengths: dict[str, Issue] = {}
-    names = names_of(space, [mention.wordings for mention in mentions], list(map(Naming, groups)))
+    names = names_of(
+        space, [mention.wordings for mention in mentions], [Naming(group, is_praise=True) for group in groups]
+    )
     for name in names:
         strengths.setdefault(name, Issue(f"+{new_id(name, {issue.id[1:] for issue in strengths.values()})}", name))
     centres = unit(np.array([space.points[group].mean(0) for group in groups]))
@@ -115,7 +116,9 @@ def find_strengths(reader: PhraseReader, mentions: Sequence[Mention]) -> list[Is
     return list(strengths.values())
 
 
-def _space_of(reader: PhraseReader, mentions: Sequence[Mention], texts: Sequence[str]) -> Space:
+def _space_of(
+    reader: PhraseReader, mentions: Sequence[Mention], texts: Sequence[str], landmarks: int = LANDMARKS
+) -> Space:
     reviews = np.array([mention.review for mention in mentions], int)
     names = common_names({mention.review: mention.text for mention in mentions}.values())
-    return Space(reader, Clauses(texts, [mention.surroundings for mention in mentions], reviews), names)
+    return Space(reader, Clauses(texts, [mention.surroundings for mention in mentions], reviews), names, landmarks)

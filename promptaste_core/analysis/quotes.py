@@ -109,6 +109,11 @@ def _resolved(markup: re.Match[str]) -> str:
     return "\n" if markup["block"] else ""
 
 
+def quote_text(text: str, bounds: tuple[int, int, bool, bool]) -> str:
+    start, end, cut_before, cut_after = bounds
+    return "\u2026" * cut_before + " ".join(readable(text[start:end])[0].split()) + "\u2026" * cut_after
+
+
 def quote_runs(
     text: str, bounds: tuple[int, int, bool, bool], aspect: tuple[int, int], opinion: tuple[int, int]
 ) -> list[Run]:

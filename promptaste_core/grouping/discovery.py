@@ -1,6 +1,6 @@
 """Finding issues among the complaints that no known one takes, and keeping the known ones up to date."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -31,26 +31,18 @@ def fewest_reviews(space: Space) -> int:
     return max(FEWEST, round(SMALLEST_SHARE * len(np.unique(space.clauses.reviews))))
 
 
-def groups_among(space: Space, chosen: np.ndarray, fewest: int) -> list[np.ndarray]:
+def groups_among(space: Space, chosen: np.ndarray, fewest: int, most: int = SEARCHED) -> list[np.ndarray]:
     """The groups of `fewest` reviews or more among the clauses for which `chosen` is true."""
-    searched = np.sort(space.order[chosen[space.order]][:SEARCHED])
+    searched = np.sort(space.order[chosen[space.order]][:most])
     least = max(min(fewest, FEWEST), fewest * len(searched) / max(chosen.sum(), 1))
     groups = (searched[group] for group in find_groups(space.points[searched]))
     return [group for group in groups if len(np.unique(space.clauses.reviews[group])) >= least]
 
 
 class Discovery:
-    """`is_false_alarm` is asked of each new group's members."""
-
-    def __init__(
-        self,
-        space: Space,
-        wordings: Sequence[Sequence[str]],
-        known: Sequence[Issue],
-        is_false_alarm: Callable[[np.ndarray], bool],
-    ) -> None:
-        self.space, self.wordings, self.is_false_alarm = space, wordings, is_false_alarm
-        self.issues, self.matcher = list(known), Matcher(space)
+    def __init__(self, matcher: Matcher, wordings: Sequence[Sequence[str]], known: Sequence[Issue]) -> None:
+        space = self.space = matcher.space
+        self.matcher, self.wordings, self.issues = matcher, wordings, list(known)
         self.can_group = len(np.unique(space.clauses.reviews[self.matcher.specific])) >= FEWEST_TO_GROUP
         self.matches: Matches = self.matcher.match(self.issues)
 
@@ -107,7 +99,7 @@ class Discovery:
             verdicts = self.space.chance_of("verdict", "delight")
             for group in groups_among(self.space, unowned & matcher.specific & (matcher.dangers == ""), fewest):
                 is_fringe = (centres @ unit(self.space.points[group].mean(0))).max(initial=0) >= SAME
-                if not is_fringe and verdicts[group].mean() < VERDICTS and not self.is_false_alarm(group):
+                if not is_fringe and verdicts[group].mean() < VERDICTS:
                     yield group, ""
 
     def _issue(self, members: np.ndarray, danger: str, search: int) -> Issue:

@@ -36,9 +36,9 @@ class Matches(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, false_alarms: np.ndarray) -> None:
         self.space = space
-        self.specific = space.chance_of("fault", *DANGERS) >= SPECIFIC
+        self.specific = (space.chance_of("fault", *DANGERS) >= SPECIFIC) & ~false_alarms
         chances = np.column_stack([space.chance_of(danger) for danger in DANGERS])
         self.dangers = np.where(chances.sum(1) >= SERIOUS, np.array(DANGERS)[chances.argmax(1)], "")
         for place in np.flatnonzero(self.dangers != "").tolist():

@@ -18,6 +18,7 @@ POINTS = {
     "has the group's words": 0.25,
     "has a word that the group seldom uses": -0.12,
     "is a verdict, or names nothing": -0.3,
+    "has the other tone": -0.25,
     "is worded like a name": 0.1,
     "is a wish where the group complains, or the reverse": -0.15,
     "starts or ends in mid-clause": -0.2,
@@ -34,6 +35,7 @@ class Naming(NamedTuple):
     members: np.ndarray
     is_request: bool = False
     current: str = ""
+    is_praise: bool = False
 
 
 def names_of(space: Space, wordings: Sequence[Sequence[str]], groups: Sequence[Naming]) -> list[str]:
@@ -66,6 +68,7 @@ def _best(space: Space, texts: Sequence[str], group: Naming) -> str:
         "has the group's words": [min(sum(usual.get(stem, 0) for stem in own), 1.5) / 1.5 for own in stems],
         "has a word that the group seldom uses": [any(uses[s] < 2 or usual[s] < 0.04 for s in own) for own in stems],
         "is a verdict, or names nothing": kinds["verdict"] + kinds["delight"] + kinds["plain"],
+        "has the other tone": kinds["fault" if group.is_praise else "praise"],
         "is worded like a name": worded["name"],
         "is a wish where the group complains, or the reverse": abs(worded["wish"] - group.is_request),
         "starts or ends in mid-clause": [

@@ -43,7 +43,9 @@ def blocks(size: int) -> Iterator[slice]:
 
 
 class Space:
-    def __init__(self, reader: PhraseReader, clauses: Clauses, brands: Sequence[str] = ()) -> None:
+    def __init__(
+        self, reader: PhraseReader, clauses: Clauses, brands: Sequence[str] = (), landmarks: int = LANDMARKS
+    ) -> None:
         self.reader, self.clauses = reader, clauses
         self._brands = re.compile(r"\b(?:{0})(?: (?:{0}))*\b".format("|".join(brands))) if brands else None
         self._rounded = reader.rounded(self._unbranded(clauses.texts))
@@ -61,7 +63,7 @@ class Space:
             self.points[block] = unit(self.points[block] + sum(table.of_rows(block) for table in self._tables))
         # By their texts' checksums, so that a longer export keeps most of them.
         self.order = np.argsort([zlib.crc32(text.encode()) for text in clauses.surroundings], kind="stable")
-        self._landmarks = self.points[self.order[:LANDMARKS]]
+        self._landmarks = self.points[self.order[:landmarks]]
         for block in blocks(size):
             self.points[block] = self._among_neighbours(self.points[block])
 
