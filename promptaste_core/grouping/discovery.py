@@ -24,7 +24,8 @@ SEARCHED = 8000
 """The most complaints that are searched at once."""
 ROUNDS = 2
 """A second search finds the small issues that the first passed over, which would else turn up in the next run."""
-SAME_NAME = 0.85
+SAME_NAME = 0.68
+"""The mean of the cosines between their names and between their centres from which two issues say the same."""
 
 
 def fewest_reviews(space: Space) -> int:
@@ -129,15 +130,15 @@ class Discovery:
         self.rematch()
 
     def _merge_namesakes(self) -> None:
-        """A new issue whose name says what another's does is merged into it."""
+        """A new issue that says what a larger or an earlier one does is merged into it."""
         self.settle()
         names = [issue.name.lower() for issue in self.issues]
-        vectors = unit(self.space.read(names) - self.space.centre)
+        vectors, centres = unit(self.space.read(names) - self.space.centre), self.matcher.centres(self.issues)
+        likeness, stems = (vectors @ vectors.T + centres @ centres.T) / 2, [set(stems_of(name)) for name in names]
         for place, issue in enumerate(self.issues):
-            for earlier, other in enumerate(self.issues[:place] if issue.is_new else ()):
-                alike = vectors[place] @ vectors[earlier] >= SAME_NAME or set(stems_of(names[place])) == set(
-                    stems_of(names[earlier])
-                )
+            for earlier in np.argsort(-likeness[place, :place], kind="stable").tolist() if issue.is_new else ():
+                other = self.issues[earlier]
+                alike = likeness[place, earlier] >= SAME_NAME or stems[place] == stems[earlier]
                 if alike and not other.merge_into and other.serious == issue.serious:
                     issue.merge_into = other.id
                     break

@@ -81,7 +81,8 @@ class Parser(nn.Module):
         encoded = self.encoder(input_ids=tokens, attention_mask=attended, output_hidden_states=True)
         states = encoded.hidden_states[-self.settings.last_layers :]
         pooling = (torch.arange(words.shape[1], device=words.device)[:, None] == owners[:, None]).float()
-        vectors = self.projection(pooling / pooling.sum(-1, keepdim=True).clamp(min=1) @ (sum(states) / len(states)))
+        mean_state = sum(states[1:], states[0]) / len(states)
+        vectors = self.projection(pooling / pooling.sum(-1, keepdim=True).clamp(min=1) @ mean_state)
         vectors = self.norm(vectors)
         if self.glove is not None:
             vectors = torch.cat([vectors, self.glove(words)], -1)

@@ -15,9 +15,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock
+from pydantic import BaseModel
 
 from promptaste.files import sha256, write_text
-from promptaste.schemas.arrow import Row, read_rows, write_rows
+from promptaste.schemas.arrow import read_rows, write_rows
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.manifest import STORE_FORMAT, Artifact, Manifest, Plan
 from promptaste.schemas.remote import Parcel
@@ -40,7 +41,7 @@ class Output:
     counts: Counter[str] = field(default_factory=Counter)
     drops: Counter[str] = field(default_factory=Counter)
 
-    def write(self, model: type[Row], rows: Iterable[Row]) -> None:
+    def write[Row: BaseModel](self, model: type[Row], rows: Iterable[Row]) -> None:
         self.counts["rows"] = write_rows(self.folder / ROWS_FILE, model, rows)
 
 
@@ -195,7 +196,7 @@ def make(plan: Plan, build: Callable[[Output], None]) -> Artifact:
     return made
 
 
-def rows(model: type[Row], *artifacts: Artifact) -> Iterator[Row]:
+def rows[Row: BaseModel](model: type[Row], *artifacts: Artifact) -> Iterator[Row]:
     for artifact in artifacts:
         yield from read_rows(folder_of(artifact) / ROWS_FILE, model)
 
