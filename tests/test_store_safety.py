@@ -127,5 +127,5 @@ def test_a_run_needs_no_writable_store(model, tmp_path):
     (tmp_path / "file").touch()
     nowhere = tmp_path / "file" / "home"  # Not even root can make this folder.
     assert cli("extract", model, EXAMPLES, home=nowhere).stdout == cli("extract", model, EXAMPLES).stdout
-    done = cli("report", model, EXAMPLES, "--out", tmp_path / "report.html", home=nowhere)
+    done = cli("report", model, EXAMPLES, "--out", tmp_path / "report.html", home=nowhere / "another")
     assert done.stderr.count("not remembered") == 1

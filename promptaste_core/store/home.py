@@ -30,7 +30,7 @@ def slug(domain: str) -> str:
     """Lower-case letters, digits and dashes: safe as a folder, a deployment's name and a Prefect artifact key."""
     name = " ".join(unicodedata.normalize("NFC", domain).casefold().split())
     plain = "-".join(re.findall("[a-z0-9]+", unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()))
-    if plain.replace("-", " ") == name:
+    if plain and plain.replace("-", " ") == name:
         return plain
     # Two names must not share a slug just because they differ only in what was dropped.
     return f"{plain[:40]}-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}".lstrip("-")
