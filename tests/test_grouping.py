@@ -34,7 +34,7 @@ def test_a_head_is_scikit_learn_s_logistic_regression():
     chance = np.random.default_rng(0)
     vectors, counts = chance.normal(size=(200, 4)).astype(np.float32), chance.integers(1, 4, 200)
     labels = np.array(["a", "b", "c"])[(vectors[:, :3] + chance.normal(size=(200, 3))).argmax(1)]
-    oracle = LogisticRegression(C=1 / heads.PENALTY, tol=1e-8).fit(vectors, labels, sample_weight=counts)
+    oracle = LogisticRegression(alpha=heads.PENALTY, tol=1e-8).fit(vectors, labels, sample_weight=counts)
     head = heads.Head(heads.fit(vectors, labels.tolist(), counts))
     np.testing.assert_allclose(head(vectors)[:, np.argsort(head.labels)], oracle.predict_proba(vectors), atol=0.005)
 
