@@ -29,7 +29,7 @@ SAME_NAME = 0.68
 
 
 def fewest_reviews(space: Space) -> int:
-    return max(FEWEST, round(SMALLEST_SHARE * len(np.unique(space.clauses.reviews))))
+    return max(FEWEST, round(SMALLEST_SHARE * space.reviews_with(slice(None))))
 
 
 def groups_among(space: Space, chosen: np.ndarray, fewest: int, most: int = SEARCHED) -> list[np.ndarray]:
@@ -37,14 +37,14 @@ def groups_among(space: Space, chosen: np.ndarray, fewest: int, most: int = SEAR
     searched = np.sort(space.order[chosen[space.order]][:most])
     least = max(min(fewest, FEWEST), fewest * len(searched) / max(chosen.sum(), 1))
     groups = (searched[group] for group in find_groups(space.points[searched]))
-    return [group for group in groups if len(np.unique(space.clauses.reviews[group])) >= least]
+    return [group for group in groups if space.reviews_with(group) >= least]
 
 
 class Discovery:
     def __init__(self, matcher: Matcher, wordings: Sequence[Sequence[str]], known: Sequence[Issue]) -> None:
         space = self.space = matcher.space
         self.matcher, self.wordings, self.issues = matcher, wordings, list(known)
-        self.can_group = len(np.unique(space.clauses.reviews[self.matcher.specific])) >= FEWEST_TO_GROUP
+        self.can_group = space.reviews_with(matcher.specific) >= FEWEST_TO_GROUP
         self.matches: Matches = self.matcher.match(self.issues)
 
     def search(self) -> None:
@@ -76,9 +76,13 @@ class Discovery:
             issue.name = name
         self._keep([issue for issue in self.issues if issue.name])
 
+    def sizes(self) -> dict[Issue, int]:
+        """In complaints."""
+        return dict(zip(self.issues, np.bincount(self.matches.owners + 1, minlength=len(self.issues) + 1)[1:]))
+
     def settle(self) -> None:
         """Give the new issues their ids, the largest first."""
-        sizes = dict(zip(self.issues, np.bincount(self.matches.owners + 1, minlength=len(self.issues) + 1)[1:]))
+        sizes = self.sizes()
         self._keep(sorted(self.issues, key=lambda issue: -sizes[issue] if issue.is_new else -np.inf))
         for issue in self.issues:
             issue.id = issue.id or new_id(issue.name, {other.id for other in self.issues})
@@ -110,16 +114,13 @@ class Discovery:
 
     def _choose_examples(self, issue: Issue, members: np.ndarray) -> None:
         """Of those that say most by themselves, since a later export may not hold their reviews."""
-        plain = self.space.plain(members) - self.space.centre
-        telling = members[np.argsort(-unit(plain) @ plain.mean(0), kind="stable")][
-            : max(EXAMPLES, 2 * len(members) // 3)
-        ]
+        telling = self.space.most_typical(members)[: max(EXAMPLES, 2 * len(members) // 3)]
         clauses = list(dict.fromkeys(self.space.clauses.texts[member] for member in telling.tolist()))[:300]
         centre = unit(self.space.points[members].mean(0))
         issue.examples = [clauses[i] for i in standing_for(self.matcher.points_of(clauses), centre, EXAMPLES)]
 
     def _reviews(self, place: int) -> int:
-        return len(np.unique(self.space.clauses.reviews[self.matches.members(place)]))
+        return self.space.reviews_with(self.matches.members(place))
 
     def _renew_examples(self) -> None:
         """An issue that has doubled has better examples than those that founded it."""

@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import BaseModel
 
 from promptaste.batches import of_size
@@ -55,9 +54,7 @@ class Namer:
 
     def revise(self, discovery: Discovery) -> None:
         """The largest issues that neither the user nor a model has named yet. No other text is sent."""
-        sizes = dict(
-            zip(discovery.issues, np.bincount(discovery.matches.owners + 1, minlength=len(discovery.issues) + 1)[1:])
-        )
+        sizes = discovery.sizes()
         ranked = sorted(
             (i for i in discovery.issues if sizes[i] and not i.hide and not i.merge_into), key=lambda i: -sizes[i]
         )

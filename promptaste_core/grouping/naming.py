@@ -46,8 +46,7 @@ def names_of(space: Space, wordings: Sequence[Sequence[str]], groups: Sequence[N
 
 
 def _candidates(space: Space, wordings: Sequence[Sequence[str]], group: Naming) -> list[str]:
-    plain = space.plain(group.members) - space.centre
-    central = group.members[np.argsort(-unit(plain) @ plain.mean(0), kind="stable")].tolist()
+    central = space.most_typical(group.members).tolist()
     texts = list(dict.fromkeys(text for member in central for text in wordings[member]))
     short = [text for text in texts if len(text.split()) <= LONGEST] or [" ".join(texts[0].split()[:LONGEST])]
     return list(dict.fromkeys([*short[:CANDIDATES], *filter(None, [group.current.lower()])]))

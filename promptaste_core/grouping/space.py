@@ -82,6 +82,14 @@ class Space:
         """The encoder's own vectors."""
         return unit(self._rounded[chosen].astype(np.float32))
 
+    def reviews_with(self, chosen: slice | np.ndarray) -> int:
+        return len(np.unique(self.clauses.reviews[chosen]))
+
+    def most_typical(self, members: np.ndarray) -> np.ndarray:
+        """The members, first those whose own words say best what they all say."""
+        plain = self.plain(members) - self.centre
+        return members[np.argsort(-unit(plain) @ plain.mean(0), kind="stable")]
+
     def place(self, phrases: Sequence[str]) -> np.ndarray:
         """The points of phrases that come with no review."""
         points = unit(self.read(phrases) - self.centre)

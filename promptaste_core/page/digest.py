@@ -50,7 +50,7 @@ def _overview(analysis: Analysis) -> str:
 
 
 def _name(analysis: Analysis, issue: str) -> str:
-    return f"**{_text(outline.capital(analysis.named[issue].name))}**"
+    return f"**{_text(outline.name(analysis, Subject(issue=issue)))}**"
 
 
 def _counted(analysis: Analysis, subject: Subject) -> str:
