@@ -62,7 +62,7 @@ class Complaints:
         by_id, final = {issue.id: issue for issue in self.issues}, merged_ids(self.issues)
         shown = [HIDDEN if by_id[final[issue.id]].hide or issue.hide else final[issue.id] for issue in self.issues]
         themes = themes_of(self._space, own_themes)
-        is_verdict = self._space.chance_of("verdict", "delight") >= 0.5
+        is_verdict = self._space.verdicts()
         votes: dict[str, Counter[str]] = {id: Counter() for id in shown}
         for mention, owner, fit, theme, verdict in zip(self._mentions, *self._matches, themes, is_verdict):
             if owner == NONE:
@@ -97,7 +97,7 @@ def _false_alarms(space: Space, praise: Sequence[Mention], ratings: np.ndarray) 
 def find_strengths(reader: PhraseReader, mentions: Sequence[Mention]) -> list[Issue]:
     """What praise keeps coming back to. There is far more of it, so only its aspect and its opinion are read."""
     space = _space_of(reader, mentions, [mention.core for mention in mentions], PRAISE_SEARCHED // 2)
-    specific = space.chance_of("delight", "verdict") < 0.5
+    specific = ~space.verdicts()
     groups = groups_among(space, specific, fewest_reviews(space), PRAISE_SEARCHED)[:STRENGTHS]
     if not groups:
         return []

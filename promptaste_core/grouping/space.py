@@ -78,6 +78,10 @@ class Space:
         labels = self.reader.heads.kind.labels
         return self.kinds[:, [labels.index(kind) for kind in kinds if kind in labels]].sum(1)
 
+    def verdicts(self) -> np.ndarray:
+        """Whether each names no cause."""
+        return self.chance_of("verdict", "delight") >= 0.5
+
     def plain(self, chosen: slice | np.ndarray) -> np.ndarray:
         """The encoder's own vectors."""
         return unit(self._rounded[chosen].astype(np.float32))

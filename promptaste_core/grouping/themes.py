@@ -51,7 +51,7 @@ def themes_of(space: Space, own: OwnThemes | None) -> np.ndarray:
     """Each complaint's. A user's `own` themes replace the built-in ones, but for any that they name."""
     head, texts = space.reader.heads.theme, space.clauses.texts
     chances = np.concatenate([head(space.plain(block), texts[block]) for block in blocks(len(texts) or 1)])
-    built_in = np.array(head.labels, object)[chances.argmax(1)]
+    built_in = np.where(space.verdicts(), OTHER, np.array(head.labels, object)[chances.argmax(1)])
     if own is None:
         return built_in
     kept = np.isin(built_in, list(own))
