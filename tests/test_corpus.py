@@ -60,7 +60,7 @@ def test_the_scored_domains_are_left_out():
 def test_no_run_of_eight_words_is_shared_with_gold(corpus, shared_data):
     files = [*shared_data.glob("aste-v2/*/*.txt"), *shared_data.glob("dmaste/*.txt")]
     texts = [example.text for path in files for example in read_gold(path)]
-    for path in shared_data.glob("complaints/*.jsonl"):
+    for path in [*shared_data.glob("complaints/*.jsonl"), *shared_data.glob("issues/*.jsonl")]:
         texts += [json.loads(line)["text"] for line in path.read_text().splitlines()]
     assert len(texts) > 6000
     gold = {run for text in texts for run in runs(text)}
@@ -70,5 +70,6 @@ def test_no_run_of_eight_words_is_shared_with_gold(corpus, shared_data):
 def test_the_sentences_that_judge_a_model_are_not_in_it(corpus):
     kinds = tomllib.loads((ROOT / "benchmarks" / "behaviours.toml").read_text()).values()
     judging = [text for kind in kinds for text in kind["sentences"]] + [e.text for e in check_sentences()]
+    judging += (ROOT / "benchmarks" / "opinion_free.txt").read_text().splitlines()
     written = {words_of(example.text) for example in corpus}
     assert [text for text in judging if words_of(text) in written] == []
