@@ -1,5 +1,4 @@
 PYTHON ?= python3
-RECIPE ?= default
 BIN := .venv/bin
 READY := .venv/ready
 LOWEST := .venv-lowest
@@ -19,9 +18,9 @@ $(READY): pyproject.toml constraints.txt $(shell find $(SOURCE) -type d -not -na
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]' --config-settings editable_mode=strict
 	touch $@
 
+# `make demo RECIPE=smoke` is quick. Its weak model gets a store of its own.
 demo: $(READY)
-	$(BIN)/promptaste build hotel --recipe $(RECIPE) --out demo/model
-	$(BIN)/promptaste report demo/model examples/hotel-reviews.csv --by hotel --out demo/report.html
+	$(if $(RECIPE),PROMPTASTE_HOME=demo/store PROMPTASTE_RECIPE=$(RECIPE)) $(BIN)/promptaste report examples/hotel-reviews.csv --by hotel --out demo/report.html
 
 quick: $(READY)
 	$(BIN)/pytest -m 'not slow'

@@ -37,3 +37,7 @@ def main() -> None:
         from promptaste.deployments.terminal import printable
 
         sys.exit(f"Error: {printable(str(error))}")
+
+
+if __name__ == "__main__":
+    main()

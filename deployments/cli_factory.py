@@ -66,7 +66,8 @@ def build(
             labels or [],
             promote=promote,
         )
-    terminal.show_data(version.data)
+    if not version.info.is_general:
+        terminal.show_data(version.data)
     terminal.show_scores(version.evaluations)
     name = " + ".join(version.info.domains)
     terminal.out.print(f"\nVersion {version.number} of {name} is in {out or Versions(name).folder(version.number)}")

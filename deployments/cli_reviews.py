@@ -14,7 +14,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 import promptaste
-from promptaste.deployments.options import Device, Input, Model, Seed, TextColumns, Threshold
+from promptaste.deployments.options import Device, Input, Model, ModelAndInput, Seed, TextColumns, Threshold
 from promptaste.schemas.errors import PromptasteError
 
 app = Typer()
@@ -36,10 +36,15 @@ def _as_file(source: Path, suffix: str, out: Path | None) -> Iterator[Path]:
         yield path
 
 
+def _model_and_input(names: list[str]) -> tuple[str | None, Path]:
+    if len(names) > 2:
+        raise PromptasteError(f"Name one file of reviews, with at most one model before it, not {len(names)} things.")
+    return names[0] if len(names) == 2 else None, Path(names[-1])
+
+
 @app.command()
 def extract(
-    model: Model,
-    source: Annotated[Path, Argument(metavar="INPUT", help="A review file, or - for standard input.")],
+    names: ModelAndInput,
     out: Annotated[Path | None, Option(help="A .jsonl, .csv or .parquet file. Default: JSON Lines on stdout.")] = None,
     text_columns: TextColumns = None,
     threshold: Threshold = None,
@@ -48,18 +53,23 @@ def extract(
     ] = "txt",
     device: Device = "cpu",
 ) -> None:
-    """Extract the triplets of every review in a file."""
+    """Extract the triplets of every review in a file, or in standard input if INPUT is -."""
     from promptaste.deployments.terminal import err, printable, progress_bars, show_account
+    from promptaste.files import check_output
     from promptaste.reviews.reader import ReviewTable
     from promptaste.running.rows import Account, extract_rows
-    from promptaste.running.writer import json_lines, write_results
+    from promptaste.running.writer import SUFFIXES, json_lines, write_results
+    from promptaste.store.first_run import general_model
 
-    extractor = promptaste.load(model, threshold, device)
+    model, source = _model_and_input(names)
+    out = None if str(out) == "-" else out
     with _as_file(source, stdin_format, out) as path:
         file, account = ReviewTable(path, text_columns or ()), Account()
+        model = model or general_model(lambda: out and check_output(out, SUFFIXES, file.paths))
+        extractor = promptaste.load(model, threshold, device)
         if file.columns != ["text"]:
             err.print(printable(file.describe()))
-        if out is None or str(out) == "-":
+        if out is None:
             sys.stdout.writelines(json_lines(file, extract_rows(extractor, file, account, mark_repeats=False)))
         else:
             with progress_bars():
@@ -69,8 +79,7 @@ def extract(
 
 @app.command()
 def report(
-    model: Model,
-    source: Input,
+    names: ModelAndInput,
     out: Annotated[Path, Option(help="The page to write.")] = Path("report.html"),
     text_columns: TextColumns = None,
     date_column: Annotated[str | None, Option(help="Show trends by this column. One named date is found.")] = None,
@@ -90,16 +99,18 @@ def report(
     device: Device = "cpu",
 ) -> None:
     """Write a page of what to fix first, with the reviews behind each figure, and its tables as CSV."""
-    from promptaste.analysis.options import ReportOptions
+    from promptaste.analysis.options import Columns, ReportOptions
     from promptaste.deployments import terminal
-    from promptaste.report.outputs import write_report
+    from promptaste.report.outputs import Outputs, write_report
     from promptaste.reviews.reader import ReviewTable
+    from promptaste.store.first_run import general_model
 
     options = ReportOptions(date_column, date_order, by or (), topic_map, title, rating_column, themes, issues, namer)
+    model, source = _model_and_input(names)
+    file = ReviewTable(source, text_columns or ())
+    model = model or general_model(lambda: (Columns(file, options), Outputs(out, options, file.paths)))
     with terminal.progress_bars():
-        analysis = write_report(
-            promptaste.load(model, threshold, device), ReviewTable(source, text_columns or ()), out, options
-        )
+        analysis = write_report(promptaste.load(model, threshold, device), file, out, options)
     terminal.show_account(analysis.account)
     for line in (analysis.columns, *analysis.notices):
         terminal.err.print(terminal.printable(str(line)))

@@ -8,7 +8,7 @@ from promptaste.evaluation.gold import gold_texts, locate_gold, read_gold, score
 from promptaste.extraction.folder import check_destination, copy_model, open_model
 from promptaste.files import check_output, write_text
 from promptaste.flows.factory_flow import factory_flow
-from promptaste.flows.pipeline import Data, Reviews, check_models, data_set_of, generate_data, train_model
+from promptaste.flows.pipeline import Reviews, check_models, data_set_of, general_model, generate_data, prepare_lessons, train_model
 from promptaste.formats import data_set, hub_folder
 from promptaste.formats.hub_card import Making
 from promptaste.grammar.lexicon import aspect_texts
@@ -17,12 +17,12 @@ from promptaste.reviews.reader import ReviewTable
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.lexicon import Aspect
 from promptaste.schemas.manifest import Artifact
-from promptaste.schemas.model import Decision, Version
+from promptaste.schemas.model import GENERAL, Decision, Version
 from promptaste.schemas.recipe import Recipe
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Example
 from promptaste.store.artifacts import drops_of, folder_of, lineage, rows
-from promptaste.store.home import domain_name
+from promptaste.store.home import domain_name, slug
 from promptaste.store.pruning import lease
 from promptaste.store.versions import DATA_CARD_FILE, Versions
 from promptaste.tasks import learning, story
@@ -96,23 +96,33 @@ def build(
     settings, own = load_recipe(recipe), _reviews(reviews, text_columns)
     _check_inputs(settings, gold, labels, out)
     name = " + ".join(domains)
+    is_general = slug(name) == GENERAL
+    if is_general and (own or labels or not settings.general.written):
+        raise PromptasteError(
+            "The general model learns from the written corpus alone, which the paper's recipes leave out. "
+            "To use those, --reviews or --labels, name a domain, such as hotel."
+        )
     with lease():
-        data = [generate_data(each, settings, seed, own) for each in domains]
-        examples = data_set_of(data, settings, seed)
-        story.show_data(name, examples)
-        model = train_model(data, settings, seed, labels)
+        if is_general:
+            model, examples, aspects = *general_model(settings, seed), None
+        else:
+            lessons = prepare_lessons(own, settings, seed)
+            data = [generate_data(each, settings, seed, None if lessons else own) for each in domains]
+            examples, aspects = data_set_of(data, settings, seed), data[0].lexicon.aspects
+            story.show_data(name, examples)
+            model = train_model(data, settings, seed, labels, lessons)
         scores = [learning.read_evaluation(learning.evaluation(model, locate_gold(g), str(g))) for g in gold]
         versions = Versions(name)
         version = versions.publish(
             model,
             examples,
             scores,
-            lambda: ASKED if promote else _decide(versions, model, data[0], scores, gate_tolerance),
+            lambda: ASKED if promote else _decide(versions, model, aspects, scores, gate_tolerance),
         )
         story.show_version(name, version)
         if out:
             copy_model(versions.folder(version.number), out)
-            open_model(out).extract([next(rows(Example, data[0].examples)).text])
+            open_model(out).extract([next(rows(Example, examples)).text])
     return version
 
 
@@ -133,12 +143,12 @@ def _check_inputs(recipe: Recipe, gold: Sequence[str | Path], labels: Sequence[P
 
 
 def _decide(
-    versions: Versions, model: Artifact, data: Data, scores: Sequence[Evaluation], tolerance: float | None
+    versions: Versions, model: Artifact, aspects: Artifact | None, scores: Sequence[Evaluation], tolerance: float | None
 ) -> Decision:
     new, current = gate.Contender(open_model(folder_of(model)), scores), None
     if number := versions.incumbent():
         extractor = open_model(versions.folder(number))
         current = gate.Contender(extractor, [score_model(extractor, each.gold, each.gold) for each in scores])
-    if tolerance is None:
+    if tolerance is None or aspects is None:
         return gate.by_hand(new, current)
-    return gate.scheduled(new, current, aspect_texts(rows(Aspect, data.lexicon.aspects)), tolerance)
+    return gate.scheduled(new, current, aspect_texts(rows(Aspect, aspects)), tolerance)

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from promptaste import seeds
 from promptaste.flows.endpoints import ask_endpoints
-from promptaste.flows.general import General, graphs_of, learn_general
+from promptaste.flows.general import General, graphs_of, learn_general, teacher_of
 from promptaste.grammar.sets import with_sets
-from promptaste.recipes import load_recipe, vary
+from promptaste.recipes import load_recipe
 from promptaste.schemas.manifest import Artifact, LexiconInputs
-from promptaste.schemas.recipe import DataSetSettings, DraftSettings, KernelSettings, Recipe, StudentSettings
+from promptaste.schemas.model import GENERAL
+from promptaste.schemas.recipe import DataSetSettings, DistillationSettings, DraftSettings, KernelSettings, Recipe
 from promptaste.tasks import generation, learning
 from promptaste.tasks.revisions import revisions_of
 from promptaste.tasks.stage import subject
@@ -29,14 +30,20 @@ class Data(NamedTuple):
     lexicon: LexiconInputs
     drafts: list[Artifact]
     """Generated free text with its labels, from the local writer and from an endpoint."""
-    reviews: Reviews | None
     labelled_reviews: list[Artifact]
     general: General | None
 
 
+class Lessons(NamedTuple):
+    teacher: Artifact
+    sentences: Artifact
+    """Of the user's reviews."""
+    settings: DistillationSettings
+
+
 def check_models(recipe: Recipe) -> None:
     """Refuse a recipe whose last stages cannot run, before the first."""
-    for settings in filter(None, (recipe.prompting, recipe.parser, recipe.student, recipe.packaging)):
+    for settings in (recipe.prompting, recipe.parser, recipe.packaging):
         revisions_of(settings)
 
 
@@ -62,7 +69,7 @@ def generate_data(domain: str, recipe: Recipe, seed: int, reviews: Reviews | Non
     if recipe.verify and supplemented:
         supplemented = [generation.context_verification(labeller(), supplemented)]
     examples = generation.assembly(domain, supplemented + sentences + drafts + own)
-    return Data(domain, examples, lexicon, drafts, reviews, own, general)
+    return Data(domain, examples, lexicon, drafts, own, general)
 
 
 def data_set_of(data: Sequence[Data], recipe: Recipe, seed: int) -> Artifact:
@@ -84,58 +91,60 @@ def _labeller(general: General | None) -> Artifact:
     return (general or learn_general(load_recipe("default"))).network
 
 
-def train_model(data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequence[Path] = ()) -> Artifact:
+def train_model(data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequence[Path] = (), lessons: Lessons | None = None) -> Artifact:
     domains, general = tuple(part.domain for part in data), data[0].general
     subject.set(" + ".join(domains))
     examples = [made for part in data for made in (part.examples, *_variants(part, recipe, seed))]
     replayed = general.replay(recipe.general.replay, seed) if general else []
     graphs = graphs_of(examples + replayed, recipe)
     network = learning.training([graphs], general.network if general else recipe.parser, recipe.training, seed)
+    if lessons:
+        network = _distil(network, lessons, seed)
     if labels:
         labelled = graphs_of([learning.label_reading(list(labels))], recipe)
         network = learning.training([labelled], network, recipe.fine_tuning, seed)
-    if recipe.student:
-        network, graphs = _distil(network, examples, data[0].reviews, recipe, recipe.student, seed)
-    return _package(network, [graphs], domains, recipe, seed)
+    return _package(network, graphs, recipe.training.held_out, domains, recipe, seed)
 
 
-def _distil(
-    teacher: Artifact,
-    examples: list[Artifact],
-    reviews: Reviews | None,
-    recipe: Recipe,
-    student: StudentSettings,
-    seed: int,
-) -> tuple[Artifact, Artifact]:
-    """The student, and the graphs that it learned. It starts from a general network of its own size."""
-    own = vary(
-        recipe,
-        parser={"encoder": student.encoder, "layers": student.layers},
-        general={"training": student.general_training.model_dump()},
-    )
-    general = learn_general(own)
-    sampled = [generation.review_sampling(*reviews, student.review_sentences, seed)] if reviews else []
-    graphs = learning.distillation(teacher, sampled + examples + general.replay(student.replay, seed))
-    return learning.training([graphs], general.network, student.training, seed), graphs
+def prepare_lessons(reviews: Reviews | None, recipe: Recipe, seed: int) -> Lessons | None:
+    """None if there are no reviews, or no network to teach on them."""
+    teacher, settings = teacher_of(recipe), recipe.distillation
+    if not (reviews and teacher and settings):
+        return None
+    subject.set(GENERAL)
+    sampled = generation.review_sampling(*reviews, settings.sampled, seed)
+    return Lessons(learn_general(teacher).network, sampled, settings)
+
+
+def _distil(student: Artifact, lessons: Lessons, seed: int) -> Artifact:
+    graphs = learning.distillation(lessons.teacher, student, lessons.sentences, lessons.settings.taught)
+    return learning.training([graphs], student, lessons.settings.training, seed)
+
+
+def general_model(recipe: Recipe, seed: int) -> tuple[Artifact, Artifact]:
+    """The general network as a model, and the corpus as its data set."""
+    subject.set(GENERAL)
+    general = learn_general(recipe)
+    model = _package(general.network, general.graphs, recipe.general.training.held_out, (GENERAL,), recipe, seed)
+    return model, generation.assembly(GENERAL, [general.written])
 
 
 def train_on_labels(domain: str, labels: Path, recipe: Recipe, seed: int) -> Artifact:
     """The same parser with no generated data. So few sentences need as many epochs as fine-tuning has."""
     subject.set(domain)
-    graphs = [graphs_of([learning.label_reading([labels])], recipe)]
+    graphs = graphs_of([learning.label_reading([labels])], recipe)
     longer = {
         name: max(getattr(s, name) for s in (recipe.training, recipe.fine_tuning)) for name in ("epochs", "patience")
     }
-    network = learning.training(graphs, recipe.parser, recipe.training.model_copy(update=longer), seed)
-    return _package(network, graphs, (domain,), recipe, seed)
+    network = learning.training([graphs], recipe.parser, recipe.training.model_copy(update=longer), seed)
+    return _package(network, graphs, recipe.training.held_out, (domain,), recipe, seed)
 
 
 def _package(
-    network: Artifact, graphs: list[Artifact], domains: tuple[str, ...], recipe: Recipe, seed: int
+    network: Artifact, graphs: Artifact, held_out: float, domains: tuple[str, ...], recipe: Recipe, seed: int
 ) -> Artifact:
     topics = learning.phrase_training(recipe.packaging.topic_encoder, recipe.packaging.clauses)
-    held_out = recipe.training.held_out
-    return learning.packaging(network, graphs, topics, held_out, recipe.packaging, domains, recipe.name, seed)
+    return learning.packaging(network, [graphs], topics, held_out, recipe.packaging, domains, recipe.name, seed)
 
 
 def _drafts(domain: str, aspects: Artifact, settings: DraftSettings, seed: int) -> list[Artifact]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from promptaste.extraction.extractor import Extractor
     from promptaste.report.frames import Report
     from promptaste.reviews.dates import DateOrder
+
+    type Reviews = str | PathLike[str] | pd.DataFrame | pd.Series[str] | list[str]
 
 # ONNX Runtime, and its quantiser, write a device id and queue usage events as soon as they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -31,8 +33,8 @@ def load(model: str | PathLike[str], threshold: float | None = None, device: str
 
 
 def analyse(
-    model: "str | PathLike[str] | Extractor",
-    reviews: "str | PathLike[str] | pd.DataFrame | pd.Series[str] | list[str]",
+    model: "Reviews | Extractor | None" = None,
+    reviews: "Reviews | None" = None,
     *,
     text_columns: str | Sequence[str] = (),
     date_column: str | None = None,
@@ -45,9 +47,14 @@ def analyse(
     issues: str | PathLike[str] | None = None,
     namer: str | PathLike[str] | None = None,
 ) -> "Report":
-    """What `promptaste report` finds in a file or a data frame, as data frames. Writes no report until `save`."""
-    from promptaste.analysis.options import ReportOptions
-    from promptaste.report.frames import Report
+    """What `promptaste report` finds in a file or a data frame, as data frames. Writes no report until `save`.
+
+    Call it as `analyse(model, reviews)`, or as `analyse(reviews)` for the general model, which it makes if need be.
+    """
+    from promptaste.analysis.options import Columns, ReportOptions
+    from promptaste.report.frames import Report, as_table
+    from promptaste.reviews.reader import ReviewTable
+    from promptaste.store.first_run import general_model
 
     options = ReportOptions(
         date_column,
@@ -61,4 +68,8 @@ def analyse(
         Path(namer) if namer else None,
     )
     wanted = [text_columns] if isinstance(text_columns, str) else text_columns
-    return Report(load(model) if isinstance(model, str | PathLike) else model, reviews, wanted, options)
+    named, source = (None, model) if reviews is None else (model, reviews)
+    if named is None:
+        named = general_model(lambda: Columns(ReviewTable(as_table(source), wanted), options))
+    extractor = load(named) if isinstance(named, str | PathLike) else cast("Extractor", named)
+    return Report(extractor, source, wanted, options)

@@ -1,11 +1,15 @@
 """Progress of long loops, for whoever is watching: a terminal, the Prefect UI, or nobody."""
 
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 Watcher = Callable[[str, int, int], None]
 """Called with what is being done, the steps done and the steps in all."""
+
+TIMED_STEPS = 8
 
 _watchers: ContextVar[tuple[Watcher, ...]] = ContextVar("watchers", default=())
 
@@ -17,6 +21,18 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watchers.reset(token)
+
+
+def foretold(announce: Callable[[int], None]) -> AbstractContextManager[None]:
+    """Times a loop's first few steps, and announces the minutes that the rest will take."""
+    times: list[float] = []
+
+    def watch(_description: str, done: int, total: int) -> None:
+        times.append(time.monotonic())
+        if len(times) == TIMED_STEPS + 1:
+            announce(math.ceil((times[-1] - times[0]) / TIMED_STEPS * (total - done) / 60))
+
+    return watched_by(watch)
 
 
 def report(description: str, done: int, total: int) -> None:

@@ -11,6 +11,8 @@ from promptaste.schemas.triplets import Record
 
 MODEL_FORMAT = 3
 MODEL_FILE = "promptaste.json"
+GENERAL = "general"
+"""The name of the model that knows no domain."""
 
 
 def with_odds(chance: Any, factor: Any) -> Any:
@@ -44,6 +46,10 @@ class Origin(Record):
     """How many sentences of the user's own reviews it learned from."""
     sources: dict[str, str]
     """The revision of each model and file that went into it."""
+
+    @property
+    def is_general(self) -> bool:
+        return self.domains == (GENERAL,)
 
 
 class ModelInfo(Origin):

@@ -157,6 +157,8 @@ class TrainingSettings(Record):
     batch_tokens: PositiveInt
     learning_rate: PositiveFloat
     encoder_learning_rate: NonNegativeFloat
+    frozen_layers: NonNegativeInt = 0
+    """How many of the encoder's layers stay as they are, from the bottom. Each saves two thirds of its time."""
     weight_decay: NonNegativeFloat
     label_weight: Share
     held_out: Annotated[float, Field(gt=0, lt=1)]
@@ -167,6 +169,8 @@ class GeneralSettings(Record):
 
     written: Share
     """How much of the written corpus it learns. With 0 there is none, and a domain's network starts afresh."""
+    careless: Share = 0.0
+    """How much of that is run together with no punctuation, and some words left out."""
     kernels: NonNegativeInt
     seed: NonNegativeInt
     replay: NonNegativeInt
@@ -174,14 +178,15 @@ class GeneralSettings(Record):
     training: TrainingSettings
 
 
-class StudentSettings(Record):
-    """A small network that learns from the recipe's own, and is packaged in its place."""
+class DistillationSettings(Record):
+    """A larger network reads the user's reviews, and the domain's network learns its chance of every edge."""
 
-    encoder: HubModel
-    layers: NonNegativeInt
-    review_sentences: PositiveInt
-    replay: NonNegativeInt
-    general_training: TrainingSettings
+    teacher: str
+    """The recipe whose general network teaches. With none, the reviews are labelled as drafts are."""
+    sampled: PositiveInt
+    """The most sentences that are sampled from the reviews."""
+    taught: PositiveInt
+    """How many of those the teacher reads: the ones of which the student is least sure."""
     training: TrainingSettings
 
 
@@ -220,5 +225,5 @@ class Recipe(Record):
     parser: ParserSettings
     training: TrainingSettings
     fine_tuning: TrainingSettings
-    student: StudentSettings | None = None
+    distillation: DistillationSettings | None = None
     packaging: PackagingSettings

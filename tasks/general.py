@@ -1,7 +1,9 @@
 """The stages that no domain affects, which a store therefore runs once."""
 
+import logging
 import random
 
+from promptaste import progress
 from promptaste.grammar.filling import KernelFiller, fill_sentences
 from promptaste.grammar.lexicon import general_lexicon
 from promptaste.schemas.manifest import Artifact
@@ -10,16 +12,24 @@ from promptaste.schemas.triplets import Example
 from promptaste.store.artifacts import Output, rows
 from promptaste.tasks.learning import training
 from promptaste.tasks.stage import stage
+from promptaste.text.careless import carelessly
 from promptaste.writing.written import CORPUS, written_domains, written_examples
 
 ANY_DOMAIN = "product"
+logger = logging.getLogger(__name__)
 
 
-@stage(version=1, reads=[CORPUS])
+@stage(version=2, reads=[CORPUS])
 def corpus_reading(out: Output, share: float) -> None:
-    """In a fixed random order."""
+    """A fixed random choice of its lines, in their order."""
     examples = list(written_examples())
-    out.write(Example, random.Random(0).sample(examples, max(round(share * len(examples)), 1)))
+    chosen = random.Random(0).sample(range(len(examples)), max(round(share * len(examples)), 1))
+    out.write(Example, (examples[line] for line in sorted(chosen)))
+
+
+@stage(version=1)
+def careless_typing(out: Output, written: Artifact, share: float, seed: int) -> None:
+    out.write(Example, carelessly(list(rows(Example, written)), share, random.Random(seed)))
 
 
 @stage(version=2, reads=[CORPUS])
@@ -33,7 +43,11 @@ def general_filling(out: Output, written: Artifact, kernels: KernelSettings, see
 def general_training(
     out: Output, graphs: Artifact, parser: ParserSettings, settings: TrainingSettings, seed: int
 ) -> None:
-    training.body(out, [graphs], parser, settings, seed)
+    def announce(minutes: int) -> None:
+        logger.info("Training a general network on %s takes about %d min here, once for a store.", parser.encoder, minutes)
+
+    with progress.foretold(announce):
+        training.body(out, [graphs], parser, settings, seed)
 
 
 @stage(version=1)

@@ -49,11 +49,12 @@ def training(
     (out.folder / HISTORY_FILE).write_text(json.dumps(curve), encoding="utf-8")
 
 
-@stage(version=2, on_gpu=True)
-def distillation(out: Output, teacher: Artifact, examples: list[Artifact]) -> None:
-    from promptaste.labelling.by_network import teach
+@stage(version=3, on_gpu=True)
+def distillation(out: Output, teacher: Artifact, student: Artifact, reviews: Artifact, count: int) -> None:
+    from promptaste.labelling.by_network import least_sure, teach
 
-    out.write(Graph, teach(models.network(teacher), list(distinct(rows(Example, *examples), out.drops))))
+    chosen = least_sure(models.network(student), list(distinct(rows(Example, reviews), out.drops)), count)
+    out.write(Graph, teach(models.network(teacher), chosen))
 
 
 @stage(version=2)

@@ -16,6 +16,7 @@ from labelled import labels
 import promptaste
 from promptaste.evaluation.gold import read_gold
 from promptaste.schemas.arrow import read_rows
+from promptaste.schemas.graph import Graph
 from promptaste.schemas.triplets import Example
 from promptaste.store import artifacts
 from promptaste.store.versions import Versions
@@ -159,22 +160,23 @@ def test_merged_domains_make_one_model_from_the_data_of_both(store, drill):
     assert found("hotel + laptop") == LEARNED_LABELS
 
 
-def test_a_student_learns_from_its_teacher_and_is_packaged_in_its_place(store, recipe, tiny_encoder, tmp_path):
-    training = "epochs = 8, patience = 8, batch_tokens = 200, learning_rate = 1e-2, encoder_learning_rate = 5e-3"
-    rest = "weight_decay = 0, label_weight = 0.1, held_out = 0.05"
-    student = f"""
-        [student]
-        encoder = "{tiny_encoder}"
-        layers = 1
-        review_sentences = 50
-        replay = 10
-        general_training = {{ {training.replace("8", "1")}, {rest} }}
-        training = {{ {training}, {rest} }}
-    """
-    done = cli("build", "hotel", "--recipe", recipe(student), "--out", tmp_path / "student")
-    assert "distillation" in completed(done)
-    assert json.loads((tmp_path / "student" / "parser.json").read_text())["encoder"]["num_hidden_layers"] == 1
-    assert found(tmp_path / "student") == LEARNED_LABELS
+def test_a_student_learns_from_its_teacher_on_the_user_s_reviews(store, drill, recipe, tmp_path):
+    (teacher := tmp_path / "teacher.toml").write_text(f'extends = "{drill}"\ngeneral.seed = 1')
+    mine = recipe(f'[distillation]\nteacher = "{teacher}"\ntaught = 20')
+    done = cli("build", "hotel", "--recipe", mine, "--reviews", EXAMPLES, "--promote")
+    made = {"general-filling", "careless-typing", "graph-annotation", "general-training"}
+    assert completed(done) == made | {"review-sampling", "distillation", "training", "packaging"}
+    assert done.stderr.index("once for a store") < done.stderr.index("aspect-prompting")
+    first, second = Versions("hotel").all()
+    assert (first.info.review_sentences, second.data) == (0, first.data)
+    assert second.info.review_sentences > 20
+    (taught,) = store.glob("artifacts/distillation/*/rows.parquet")
+    texts = [graph.example.text for graph in read_rows(taught, Graph)]
+    assert len(texts) == 20 and all(text.split()[0] in EXAMPLES.read_text() for text in texts)
+    assert second.info.id != first.info.id
+
+    again = cli("build", "hotel", "--recipe", mine, "--reviews", EXAMPLES, "--merge", "laptop")
+    assert stage_states(again)["general-training"] == "Cached"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from labelled import labels, remark, remarks, triplet
 
-from promptaste.labelling.by_network import label, teach
+from promptaste.labelling.by_network import label, least_sure, teach
 from promptaste.labelling.supplied import labelled_sentences
 from promptaste.labelling.verification import verify_contexts, verify_opinions
 from promptaste.schemas.graph import ANCHORS, Label
@@ -32,6 +32,13 @@ def test_a_student_is_given_the_teacher_s_chances(extractor):
         (POLARITIES.index("NEG"), ANCHORS, Label.POLARITY): pytest.approx(0.3),
         (ANCHORS, ANCHORS + 1, Label.VIEW_ON): pytest.approx(0.297),
     }
+
+
+def test_the_teacher_reads_what_the_student_is_least_sure_of(extractor):
+    texts = ["We left.", "The bar was busy.", "The room was great.", "We came."]
+    sentences = [Example(text=text) for text in texts]
+    assert least_sure(extractor.runtime, sentences, 2) == [sentences[2], sentences[1]]
+    assert least_sure(extractor.runtime, sentences, 9) == sentences
 
 
 def test_prompted_opinions_need_a_second_reading(extractor):

@@ -31,6 +31,10 @@ if TYPE_CHECKING:
     from promptaste.grouping.namer import Namer
 
 COMPARED_TOPICS = 10
+GAIN = (
+    "The general model read these reviews. One that has learnt from them finds a few more complaints in a hundred: "
+    "promptaste build DOMAIN --reviews FILE"
+)
 FEWEST_TO_LEAD = 8
 """The reviews that an issue needs to be called the first to fix."""
 
@@ -55,7 +59,8 @@ class Analysis:
 
         self.options, self.source = options, file.paths[0].name if file.paths else "A data frame"
         self.model, self.threshold = extractor.info, extractor.threshold
-        self.title = options.title or f"What reviews say: {', '.join(self.model.domains)}"
+        subject = self.source if self.model.is_general else ", ".join(self.model.domains)
+        self.title = options.title or f"What reviews say: {subject}"
         self.account, self._left_out = Account(), Counter[str]()
         self.reviews = self._counted(extract_rows(extractor, file, self.account))
         self.ratings = np.array([review.rating for review in self.reviews], float)
@@ -181,6 +186,8 @@ class Analysis:
             notices.append(f"Reviews with an issue that the issue file hides: {hidden:,}.")
         if not self._reader.is_trained:
             notices.append("This model is of an earlier release. Build it again for better issues.")
+        if self.model.is_general:
+            notices.append(GAIN)
         return notices
 
 

@@ -24,6 +24,14 @@ def label(runtime: Runtime, sentences: Sequence[Example]) -> Iterator[Example]:
         yield sentence.with_findings(labels, unsure=tuple(unsure))
 
 
+def least_sure(runtime: Runtime, sentences: Sequence[Example], count: int) -> list[Example]:
+    """Those whose edges vary most for their length, which is what a teacher's time goes by."""
+    if len(sentences) <= count:
+        return list(sentences)
+    doubts = [(p * (1 - p)).sum() / p.shape[-1] for _, _, p, _ in decode_examples(runtime, sentences, [SURE])]
+    return [sentences[i] for i in np.argsort(doubts, kind="stable")[-count:]]
+
+
 def teach(runtime: Runtime, sentences: Sequence[Example]) -> Iterator[Graph]:
     """Each sentence's graph with the teacher's chance of every edge."""
     for sentence, words, probabilities, (found,) in decode_examples(runtime, sentences, [SURE]):

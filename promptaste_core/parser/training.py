@@ -102,6 +102,10 @@ def _optimiser(network: Network, settings: TrainingSettings) -> torch.optim.Opti
     encoder.requires_grad_(settings.encoder_learning_rate > 0)
     # Generated data holds few of a language's words. Frozen embeddings keep the others beside their synonyms.
     encoder.get_input_embeddings().requires_grad_(False)
+    if settings.frozen_layers:
+        layers = next(module for module in encoder.modules() if isinstance(module, torch.nn.ModuleList))
+        encoder.requires_grad_(False)
+        layers[settings.frozen_layers :].requires_grad_(settings.encoder_learning_rate > 0)
     trained = [(name, p) for name, p in network.parser.named_parameters() if p.requires_grad]
     groups = [
         {"params": [p for name, p in trained if name.startswith("encoder.")], "lr": settings.encoder_learning_rate},

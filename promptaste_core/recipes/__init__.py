@@ -14,6 +14,7 @@ BUILT_IN = ("smoke", "default", "large", "fast", "paper-cpu", "paper")
 REMOVED_KEYS = {
     "annotation": "A trained network labels free text. Delete the table, and move review_sentences to [labelling].",
     "self_training": "Delete the table: a domain's network always learns from text that the general one labelled.",
+    "student": "Move encoder and layers to [parser], and the rest to [distillation]. See docs/recipes.md.",
     "complaint_bias": "Delete it, and lower packaging.complaint_threshold to find more complaints.",
     "complaint_weight": "Delete it, and lower packaging.complaint_threshold to find more complaints.",
 }

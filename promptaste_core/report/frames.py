@@ -38,7 +38,7 @@ class Report:
     def __init__(
         self, extractor: Extractor, source: object, text_columns: Sequence[str], options: ReportOptions
     ) -> None:
-        table = ReviewTable(given := _as_table(source), text_columns)
+        table = ReviewTable(given := as_table(source), text_columns)
         analysis = self._analysis = Analysis(extractor, table, options)
         self._extractor, self._table = extractor, table
         self.notices = [str(analysis.columns), *analysis.notices]
@@ -74,7 +74,7 @@ class Report:
         )
 
 
-def _as_table(source: object) -> Path | pd.DataFrame:
+def as_table(source: object) -> Path | pd.DataFrame:
     if isinstance(source, str | PathLike):
         return Path(source)
     if isinstance(source, pd.Series | list | tuple):

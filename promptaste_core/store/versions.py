@@ -14,7 +14,7 @@ from promptaste.extraction.folder import copy_model, verify
 from promptaste.files import atomic_path, write_text
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.manifest import Artifact
-from promptaste.schemas.model import MODEL_FILE, Decision, Version
+from promptaste.schemas.model import GENERAL, MODEL_FILE, Decision, Version
 from promptaste.schemas.remote import Pointer
 from promptaste.schemas.scores import Evaluation
 from promptaste.store.history import succession
@@ -173,5 +173,7 @@ def locate_model(name: str | PathLike[str]) -> Path:
         return versions.folder(number)
     if versions.all():
         raise PromptasteError(f"{versions.domain} has no {f'version {number}' if pinned else 'current version'}.")
+    if versions.domain == GENERAL:
+        raise PromptasteError(f"This store has no general model yet. `promptaste build {GENERAL}` makes it.")
     built = ", ".join(built_domains()) or "none"
     raise PromptasteError(f"{str(name)!r} is neither a model folder nor a domain built earlier (built: {built}).")
