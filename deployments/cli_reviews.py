@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 import promptaste
 from promptaste.deployments.options import Device, Input, Model, ModelAndInput, Seed, TextColumns, Threshold

@@ -23,9 +23,13 @@ ModelAndInput = Annotated[
         "Then the reviews: CSV, TSV, JSON, Parquet, xlsx or text; also zipped.",
     ),
 ]
-RecipeName = Annotated[str, Option(envvar="PROMPTASTE_RECIPE", help="smoke, default, large, fast, paper-cpu, paper, or a TOML file.")]
+RecipeName = Annotated[
+    str, Option(envvar="PROMPTASTE_RECIPE", help="smoke, default, large, fast, paper-cpu, paper, or a TOML file.")
+]
 Reviews = Annotated[Path | None, Option(help="Your own unlabelled reviews, to learn from as well.")]
 TextColumns = Annotated[list[str] | None, Option("--text-column", help="A column that holds text. Can be repeated.")]
 Device = Annotated[str, Option(help="cpu, or cuda for the float model on a GPU.")]
 Seed = Annotated[int, Option(min=0, max=2**62)]
-Threshold = Annotated[float | None, Option(callback=_checked, help="The lowest score to keep, in place of the model's own.")]
+Threshold = Annotated[
+    float | None, Option(callback=_checked, help="The lowest score to keep, in place of the model's own.")
+]

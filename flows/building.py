@@ -8,7 +8,15 @@ from promptaste.evaluation.gold import gold_texts, locate_gold, read_gold, score
 from promptaste.extraction.folder import check_destination, copy_model, open_model
 from promptaste.files import check_output, write_text
 from promptaste.flows.factory_flow import factory_flow
-from promptaste.flows.pipeline import Reviews, check_models, data_set_of, general_model, generate_data, prepare_lessons, train_model
+from promptaste.flows.pipeline import (
+    Reviews,
+    check_models,
+    data_set_of,
+    general_model,
+    generate_data,
+    prepare_lessons,
+    train_model,
+)
 from promptaste.formats import data_set, hub_folder
 from promptaste.formats.hub_card import Making
 from promptaste.grammar.lexicon import aspect_texts

@@ -91,7 +91,9 @@ def _labeller(general: General | None) -> Artifact:
     return (general or learn_general(load_recipe("default"))).network
 
 
-def train_model(data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequence[Path] = (), lessons: Lessons | None = None) -> Artifact:
+def train_model(
+    data: Sequence[Data], recipe: Recipe, seed: int, labels: Sequence[Path] = (), lessons: Lessons | None = None
+) -> Artifact:
     domains, general = tuple(part.domain for part in data), data[0].general
     subject.set(" + ".join(domains))
     examples = [made for part in data for made in (part.examples, *_variants(part, recipe, seed))]

@@ -1,15 +1,16 @@
 """The description of a model folder, and of a domain's versions."""
 
+import math
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any, Self
 
-from pydantic import model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from promptaste.schemas.manifest import Artifact, FileName
 from promptaste.schemas.scores import Evaluation
 from promptaste.schemas.triplets import Record
 
-MODEL_FORMAT = 3
+MODEL_FORMAT = 4
 MODEL_FILE = "promptaste.json"
 GENERAL = "general"
 """The name of the model that knows no domain."""
@@ -19,21 +20,39 @@ def with_odds(chance: Any, factor: Any) -> Any:
     return chance * factor / (chance * factor + 1 - chance)
 
 
-class Policy(Record):
-    """How the network's chances become scores, and which of those are reported."""
+class Weights(Record):
+    """A score's log odds are the sum of these, each times what it names. The defaults leave a chance as it is."""
 
+    bias: float = 0.0
+    chance: PositiveFloat = 1.0
+    """On the log odds that the network gives."""
+    unhappy_review: float = 0.0
+    """On how far complaints outweigh praise, from 0 to 1. The next is on the reverse."""
+    happy_review: float = 0.0
+    unhappy_sentence: float = 0.0
+    happy_sentence: float = 0.0
+
+
+class Scoring(Record):
+    """How the network's chances become scores."""
+
+    complaint: Weights = Weights()
+    praise: Weights = Weights()
+    least_chance: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """A word to which the network gives less is no opinion, whatever the tone."""
+
+
+class Policy(Scoring):
     threshold: float
-    complaint_odds: float = 1.0
-    """The factor on the odds of a complaint."""
-    tone_weight: float = 0.0
-    """The log odds that praise loses in a wholly negative review."""
+    """The score from which a finding is reported."""
 
-    @classmethod
-    def of(cls, threshold: float, complaint_threshold: float | None, tone_weight: float) -> "Policy":
-        """A complaint of the chance `complaint_threshold` gets the score `threshold`."""
-        chance = complaint_threshold
-        odds = threshold * (1 - chance) / (chance * max(1 - threshold, 1e-6)) if chance else 1.0
-        return cls(threshold=threshold, complaint_odds=odds, tone_weight=tone_weight)
+    def with_complaints_from(self, score: float | None) -> Self:
+        """A complaint that had this score gets the threshold as its score."""
+        if not score:
+            return self
+        odds = self.threshold * (1 - score) / (score * max(1 - self.threshold, 1e-6))
+        complaint = self.complaint.model_copy(update={"bias": self.complaint.bias + math.log(odds)})
+        return self.model_copy(update={"complaint": complaint})
 
 
 class Origin(Record):
@@ -64,11 +83,18 @@ class ModelInfo(Origin):
     @model_validator(mode="before")
     @classmethod
     def _from_earlier_formats(cls, values: Any) -> Any:
-        """Formats 1 and 2 state thresholds in place of a policy. One for complaints came with a tone weight of 4."""
-        if isinstance(values, dict) and "threshold" in values:
-            values = dict(values)
+        """Formats 1 and 2 state thresholds in place of a policy, and format 3 has two of its weights by other names."""
+        if not isinstance(values, dict) or values.get("format", MODEL_FORMAT) > 3:
+            return values
+        values = dict(values)
+        if "threshold" in values:
             complaints = values.pop("complaint_threshold", None)
-            values["policy"] = Policy.of(values.pop("threshold"), complaints, 4.0 if complaints else 0.0)
+            praise = Weights(unhappy_review=-4 if complaints else 0)
+            values["policy"] = Policy(threshold=values.pop("threshold"), praise=praise).with_complaints_from(complaints)
+        elif "complaint_odds" in (stored := values.get("policy", ())):
+            complaint = Weights(bias=math.log(stored["complaint_odds"]))
+            praise = Weights(unhappy_review=-stored["tone_weight"])
+            values["policy"] = Policy(threshold=stored["threshold"], complaint=complaint, praise=praise)
         return values
 
 

@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from promptaste.schemas.endpoint import LabellerSettings, WriterSettings
+from promptaste.schemas.model import Scoring
 from promptaste.schemas.sources import HubModel, Pipeline, Vectors
 from promptaste.schemas.triplets import POLARITIES, Polarity, Record
 
@@ -194,9 +195,8 @@ class PackagingSettings(Record):
     thresholds: Annotated[tuple[Annotated[float, Field(ge=0.1, le=1)], ...], Field(min_length=1)]
     """The candidates for the model's decision threshold."""
     complaint_threshold: Annotated[float, Field(ge=0.01, lt=1)] | None = None
-    """The chance from which a negative opinion is reported, as a remark if need be."""
-    tone_weight: NonNegativeFloat = 4.0
-    """The log odds that praise loses in a wholly negative review."""
+    """The score from which a complaint is reported, if not the threshold. Its scores are then no longer calibrated."""
+    scoring: Scoring = Scoring()
     topic_encoder: HubModel
     """The sentence encoder from which the phrase encoder starts."""
     clauses: Annotated[float, Field(ge=0.01, le=1)] = 1.0

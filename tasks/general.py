@@ -44,7 +44,7 @@ def general_training(
     out: Output, graphs: Artifact, parser: ParserSettings, settings: TrainingSettings, seed: int
 ) -> None:
     def announce(minutes: int) -> None:
-        logger.info("Training a general network on %s takes about %d min here, once for a store.", parser.encoder, minutes)
+        logger.info("Training %s takes about %d min here. It is done once for a store.", parser.encoder, minutes)
 
     with progress.foretold(announce):
         training.body(out, [graphs], parser, settings, seed)

@@ -74,7 +74,7 @@ def phrase_training(out: Output, encoder: HubModel, share: float) -> None:
     export_phrase_encoder(encoder, share, models.device(), out.folder)
 
 
-@stage(version=6)
+@stage(version=7)
 def packaging(
     out: Output,
     network: Artifact,

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from promptaste.graph.decoding import BOUNDARY, NEUTRAL_OPINIONS
+from promptaste.graph.decoding import BOUNDARY
 from promptaste.graph.inputs import MAX_PIECES
+from promptaste.graph.scoring import NEUTRAL_OPINIONS, SUREST
 from promptaste.schemas.graph import ANCHORS, Label
 from promptaste.schemas.triplets import POLARITIES, Finding
 from promptaste.text import identifying
@@ -90,21 +91,32 @@ def span_at(text, words, between, head):
     return span_of(text, words, first, last), sure_left * sure_right, says_something
 
 
-def praise_odds(windows, tone_weight):
+def tone(windows):
     sums = dict.fromkeys(POLARITIES, 0.0)
     for words, owned, probabilities in windows:
         for i in (i for i in range(len(words)) if i in owned):
             for anchor, polarity in enumerate(POLARITIES):
                 sums[polarity] += float(probabilities[Label.POLARITY, anchor, ANCHORS + i])
-    tone = (sums["POS"] - sums["NEG"]) / (sums["NEG"] + sums["POS"] + NEUTRAL_OPINIONS)
-    return math.exp(tone_weight * min(tone, 0))
+    return (sums["POS"] - sums["NEG"]) / (sums["NEG"] + sums["POS"] + NEUTRAL_OPINIONS)
+
+
+def odds_factor(chance, polarity, policy, review, sentence):
+    if chance < policy.least_chance:
+        return 0
+    if polarity == "NEU":
+        return 1
+    weights = policy.complaint if polarity == "NEG" else policy.praise
+    total = weights.bias + (weights.chance - 1) * math.log(chance / (1 - chance))
+    total += weights.happy_review * review if review > 0 else weights.unhappy_review * -review
+    total += weights.happy_sentence * sentence if sentence > 0 else weights.unhappy_sentence * -sentence
+    return math.exp(total)
 
 
 def score_of(chance, odds):
     return float(np.round(chance * odds / (chance * odds + 1 - chance), 4))
 
 
-def decode(text, words, probabilities, owned, policy, threshold, praise_odds):
+def decode(text, words, probabilities, owned, policy, threshold, review_tone):
     between, anchors = probabilities[:, ANCHORS:, ANCHORS:], probabilities[Label.POLARITY, :ANCHORS, ANCHORS:]
     opinions = []
     for i in (i for i in range(len(words)) if i in owned):
@@ -112,7 +124,8 @@ def decode(text, words, probabilities, owned, policy, threshold, praise_odds):
         if not says_something or not chances.any():
             continue
         polarity, links = POLARITIES[chances.argmax()], []
-        odds = {"POS": praise_odds, "NEG": policy.complaint_odds, "NEU": 1}[polarity]
+        own_chance = min(float(chances.max()), SUREST)
+        odds = odds_factor(own_chance, polarity, policy, review_tone, tone([(words, owned, probabilities)]))
         for j in np.flatnonzero(between[Label.VIEW_ON, i]):
             aspect, sure_aspect, _ = span_at(text, words, between, j)
             agreed = float(chances.max() / chances.sum())
@@ -120,7 +133,7 @@ def decode(text, words, probabilities, owned, policy, threshold, praise_odds):
             if not aspect.overlaps(opinion):
                 links.append((score_of(chance, min(odds, 1)), aspect))
         paired, best = max(links, key=lambda link: link[0], default=(0, None))
-        score = max(score_of(float(chances.max()), odds), paired)
+        score = max(score_of(own_chance, odds), paired)
         stands = paired >= policy.threshold
         opinions.append(((paired * stands, score), opinion, polarity, links, best if stands else None))
     kept, found = [], []

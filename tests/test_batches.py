@@ -17,7 +17,7 @@ from promptaste.extraction.extractor import Extractor
 from promptaste.graph.inputs import Vocabulary
 from promptaste.lm import hub
 from promptaste.schemas.graph import ANCHORS, Label
-from promptaste.schemas.model import Policy
+from promptaste.schemas.model import Policy, Weights
 from promptaste.schemas.triplets import Result
 from promptaste.text.screening import screen
 from promptaste.text.segmenting import WINDOW, split_texts, windows_of
@@ -95,7 +95,10 @@ class RandomEdges:
 
 
 def with_policy(extractor, network, complaint_threshold):
-    policy = Policy.of(extractor.threshold, complaint_threshold, tone_weight=4)
+    complaint = Weights(chance=0.6, unhappy_review=1, happy_review=-3, unhappy_sentence=0.5, happy_sentence=-1)
+    praise = Weights(bias=0.3, chance=1.2, unhappy_review=-4, happy_sentence=0.7)
+    policy = Policy(threshold=extractor.threshold, complaint=complaint, praise=praise, least_chance=0.05)
+    policy = policy.with_complaints_from(complaint_threshold)
     return Extractor(network, extractor.folder, extractor.info.model_copy(update={"policy": policy}))
 
 
@@ -109,7 +112,7 @@ def test_results_equal_the_plain_ones(extractor, texts, threshold, complaint_thr
         windows = [window for sentence in sentences or () for window in plain.windows(sentence)]
         read = [(words, owned, network.edges([word.form for word in words])) for words, owned in windows]
         for words, owned, edges in read:
-            found += plain.decode(text, words, edges, owned, leaning.info.policy, threshold, plain.praise_odds(read, 4))
+            found += plain.decode(text, words, edges, owned, leaning.info.policy, threshold, plain.tone(read))
         found.sort(key=lambda finding: (finding.aspect.start, finding.opinion.start))
         return (screen(text) or Result.of(text, found, english=sentences is not None)).model_dump()
 

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import json
+import math
 import shlex
 import shutil
 
@@ -24,6 +25,7 @@ from promptaste.recipes import load_recipe, vary
 from promptaste.schemas.arrow import read_rows
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.lexicon import Aspect
+from promptaste.schemas.model import ModelInfo, Policy, Weights
 from promptaste.schemas.service import DomainConfig
 from promptaste.schemas.triplets import Example
 from promptaste.store import artifacts, inputs
@@ -60,7 +62,7 @@ def test_a_store_opens_whole(store):
     versions = Versions("hotel").all()
     stored = [json.loads(path.read_text()) for path in sorted(store.glob("domains/hotel/*/version.json"))]
     for version in stored:
-        version["info"]["policy"] = {"threshold": version["info"].pop("threshold"), "tone_weight": 0}
+        version["info"]["policy"] = {"threshold": version["info"].pop("threshold")}
     assert holds(stored, [version.model_dump(mode="json") for version in versions])
     assert all(artifacts.find(a.stage, a.key) == a for a in (versions[0].model, versions[0].data))
 
@@ -86,20 +88,29 @@ def test_a_model_folder_opens_whole(store, tmp_path):
     assert promptaste.load(tmp_path / "copy", device="cpu:0").extract(["Fine."])[0].status == "extracted"
 
 
-def test_a_model_of_format_2_keeps_its_leaning(model, tmp_path):
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        {"format": 2, "threshold": 0.5, "complaint_threshold": 0.2},
+        {"format": 3, "policy": {"threshold": 0.5, "complaint_odds": 4, "tone_weight": 4}},
+    ],
+)
+def test_an_earlier_model_keeps_its_leaning(model, tmp_path, earlier):
     folder = shutil.copytree(model, tmp_path / "model")
     stored = json.loads((folder / "promptaste.json").read_text())
     del stored["policy"]
-    (folder / "promptaste.json").write_text(
-        json.dumps(stored | {"format": 2, "threshold": 0.5, "complaint_threshold": 0.2})
-    )
-    assert promptaste.load(folder).info.policy.model_dump() == {"threshold": 0.5, "complaint_odds": 4, "tone_weight": 4}
+    (folder / "promptaste.json").write_text(json.dumps(stored | earlier))
+    extractor = promptaste.load(folder)
+    complaint, praise = Weights(bias=math.log(4)), Weights(unhappy_review=-4)
+    assert extractor.info.policy == Policy(threshold=0.5, complaint=complaint, praise=praise)
+    assert ModelInfo.model_validate_json(extractor.info.model_dump_json()) == extractor.info
+    assert extractor.extract(["It was busy."])[0].remarks[0].score == pytest.approx(1.2 / 1.9, abs=1e-4)
 
 
 def test_a_recipe_that_was_deployed_with_keys_that_are_gone_opens(tmp_path):
     sent = load_recipe("default").model_dump(mode="json")
     sent["packaging"]["complaint_bias"], sent["training"]["complaint_weight"] = 0, 1
-    del sent["packaging"]["tone_weight"]
+    sent["packaging"]["tone_weight"], sent["student"] = 4, None
     (tmp_path / "recipe.json").write_text(json.dumps(sent))
     files = {"mine.toml": inputs.keep([tmp_path / "recipe.json"])}
     assert recipe_here(DomainConfig(name="hotel", recipe="mine.toml"), files) == load_recipe("default")

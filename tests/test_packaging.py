@@ -22,7 +22,7 @@ from promptaste.schemas.recipe import PackagingSettings
 from promptaste.schemas.triplets import Example
 
 ORIGIN = Origin(domains=("hotel",), recipe="test", seed=0, labelled_texts=0, sources={})
-POLICY = Policy.of(0.5, 0.3, 4)
+POLICY = Policy(threshold=0.5).with_complaints_from(0.3)
 OPINIONS = {"great": "POS", "clean": "POS", "rude": "NEG", "busy": "NEG"}
 
 
@@ -38,7 +38,7 @@ EXAMPLES = [sentence(aspect, opinion) for aspect in ("room", "staff", "pool") fo
 def test_the_threshold_is_the_one_that_agrees_best_with_held_out_labels(extractor, right, best):
     """The stand-in gives these three words about 0.9, 0.8 and 0.3."""
     held_out = [sentence("room", opinion, opinion in right) for opinion in ("great", "clean", "busy")]
-    settings = PackagingSettings(thresholds=[0.5, 0.99, 0.2, 0.85], tone_weight=0, topic_encoder="")
+    settings = PackagingSettings(thresholds=[0.5, 0.99, 0.2, 0.85], topic_encoder="")
     assert package.choose_policy(extractor.runtime, held_out, settings).threshold == best
 
 

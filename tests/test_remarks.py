@@ -18,7 +18,7 @@ from promptaste.formats.aste_v2 import format_line, parse_lines
 from promptaste.formats.data_set import Statistics, export_data_set
 from promptaste.running.remembering import RememberingExtractor
 from promptaste.schemas.arrow import read_rows
-from promptaste.schemas.model import Policy
+from promptaste.schemas.model import Policy, Weights
 from promptaste.schemas.triplets import Example
 
 TEXT = "The room was great. It broke in a week."
@@ -41,7 +41,8 @@ def test_a_remark_in_a_long_run_is_given_once(extractor):
 
 
 def leaning(extractor, complaint_threshold, tone_weight=0):
-    policy = Policy.of(extractor.threshold, complaint_threshold, tone_weight)
+    policy = Policy(threshold=extractor.threshold, praise=Weights(unhappy_review=-tone_weight))
+    policy = policy.with_complaints_from(complaint_threshold)
     return Extractor(extractor.runtime, extractor.folder, extractor.info.model_copy(update={"policy": policy}))
 
 

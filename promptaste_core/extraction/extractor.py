@@ -23,7 +23,7 @@ from promptaste.text.segmenting import windows_of
 if TYPE_CHECKING:
     import pandas as pd
 
-EXTRACTION_VERSION = 7
+EXTRACTION_VERSION = 8
 """Raise it when the same model would give other results, so that remembered ones are not reused."""
 MIN_THRESHOLD = 0.01
 LEAST_CHARACTERS = 50

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from promptaste.graph.chances import Chances
-from promptaste.ragged import bounds_of, lengths_of, rows_and_places
-from promptaste.schemas.graph import NEGATIVE, POSITIVE, Label
+from promptaste.ragged import bounds_of, lengths_of
+from promptaste.schemas.graph import Label
 from promptaste.schemas.triplets import Span
 from promptaste.text.english import word_list
 from promptaste.text.segmenting import Runs, Words
@@ -16,8 +16,6 @@ from promptaste.text.words import NEGATION, Word, is_clitic
 
 BOUNDARY = 0.3
 """Several words share the chance of being a span's boundary, so the likeliest needs less than half of it."""
-NEUTRAL_OPINIONS = 2
-"""Every text counts as having this many more, so that one or two opinions set no strong tone."""
 _SPANS = TypeAdapter(list[Span])
 
 
@@ -44,14 +42,9 @@ class Candidates(NamedTuple):
     """Raw findings. A *head* is the word that stands for a span, and a *link* joins an opinion to an aspect."""
 
     spans: list[Span]
-    """This and the next five have an item for each head."""
-    texts: np.ndarray
+    """This and the next two have an item for each head."""
     windows: np.ndarray
-    polarities: np.ndarray
-    chances: np.ndarray
-    """That it is an opinion of its polarity."""
-    unhappiness: np.ndarray
-    """Of its text, from 0 to 1. The network read the window without the rest of its review."""
+    words: np.ndarray
     opinions: np.ndarray
     """The heads that may be opinions."""
     links: np.ndarray
@@ -60,17 +53,18 @@ class Candidates(NamedTuple):
     """That of the view-on edge, lowered by any doubt about the polarity and the spans."""
 
 
-def decode(batch: Batch, probabilities: Sequence[np.ndarray], lowest: float) -> Candidates:
-    """What has an edge of the chance `lowest`. Each window's `probabilities` are `[labels, nodes, nodes]`."""
-    chances = Chances(batch.windows, probabilities)
+def decode(batch: Batch, chances: Chances, opinions: tuple[np.ndarray, np.ndarray], lowest: float) -> Candidates:
+    """The `opinions`, given by window and word, and whatever has a view-on edge of the chance `lowest`."""
     window, label, source, target, chance = chances.at_least(lowest)
-    opinion = np.where(label == Label.POLARITY, target, source)
-    owned = (batch.owned.firsts[window] <= opinion) & (opinion < batch.owned.stops[window])
-    views = owned & (label == Label.VIEW_ON) & (source >= 0) & (source != target)
-    polar = owned & (label == Label.POLARITY) & (source < 0)
+    owned = (batch.owned.firsts[window] <= source) & (source < batch.owned.stops[window])
+    views = owned & (label == Label.VIEW_ON) & (source != target)
 
     size = len(batch.words.forms)
-    ends = [window[rows] * size + word[rows] for rows, word in ((views, source), (views, target), (polar, target))]
+    ends = [
+        window[views] * size + source[views],
+        window[views] * size + target[views],
+        opinions[0] * size + opinions[1],
+    ]
     heads = np.unique(np.concatenate(ends))
     viewing, viewed, judged = (heads.searchsorted(end) for end in ends)
     windows, words = np.divmod(heads, size)
@@ -80,18 +74,9 @@ def decode(batch: Batch, probabilities: Sequence[np.ndarray], lowest: float) -> 
     agreed = polarities.max(0) / np.where(polarities.any(0), polarities.sum(0), 1)
     # A span that is a word off still tells the reader most of it, so that doubt counts half.
     link_chances = chance[views].astype(float) * agreed[viewing] * np.sqrt(sureness[viewing] * sureness[viewed])
-    opinions, texts = np.union1d(judged, viewing), batch.windows.texts[windows]
-    return Candidates(
-        spans,
-        texts,
-        windows,
-        polarities.argmax(0),
-        polarities.max(0).astype(float),
-        _unhappiness(batch.owned, chances)[texts],
-        opinions[says_something[opinions]],
-        np.column_stack([viewing, viewed]),
-        link_chances,
-    )
+    judged = np.union1d(judged, viewing)
+    links = np.column_stack([viewing, viewed])
+    return Candidates(spans, windows, words, judged[says_something[judged]], links, link_chances)
 
 
 def _spans(
@@ -121,14 +106,3 @@ def _spans(
     places = zip(texts.tolist(), batch.words.starts[first].tolist(), batch.words.ends[last].tolist())
     spans = ({"text": batch.texts[text][start:end], "start": start, "end": end} for text, start, end in places)
     return _SPANS.validate_python(spans), left * right, says_something
-
-
-def _unhappiness(owned: Runs, chances: Chances) -> np.ndarray:
-    """By how much each text's complaints outweigh its praise."""
-    windows, places = rows_and_places(owned.stops - owned.firsts)
-    polarities = chances.polarities(windows, owned.firsts[windows] + places)
-    negative, positive = (
-        np.bincount(owned.texts[windows], polarities[side], minlength=owned.texts.max() + 1)
-        for side in (NEGATIVE, POSITIVE)
-    )
-    return (negative - positive).clip(min=0) / (negative + positive + NEUTRAL_OPINIONS)

@@ -1,12 +1,13 @@
-"""From raw findings to those that are reported. This is the only place where a model leans either way."""
+"""From edge probabilities to the findings that are reported."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from promptaste.graph.chances import Chances
 from promptaste.graph.decoding import Batch, Candidates, decode
-from promptaste.schemas.graph import NEGATIVE, POSITIVE
+from promptaste.graph.scoring import evidence_of, odds_factors
 from promptaste.schemas.model import Policy, with_odds
 from promptaste.schemas.triplets import NO_ASPECT, POLARITIES, Finding, Span
 
@@ -29,8 +30,7 @@ def find(
     if not probabilities:
         return found
     floor = min(threshold, policy.threshold)
-    raw = decode(batch, probabilities, with_odds(floor - ROUNDING, 1 / max(policy.complaint_odds, 1)))
-    scores, links = _rescored(raw, policy, floor)
+    raw, polarities, scores, links = _scored(batch, Chances(batch.windows, probabilities), policy, floor)
 
     def paired(head: int) -> tuple[float, Span]:
         """Its best link, if the model's own threshold lets it stand."""
@@ -40,7 +40,7 @@ def find(
         opinion, other, aspect = raw.spans[head], raw.spans[better], paired(head)[1]
         return opinion.overlaps(other) and (opinion == other or not aspect or aspect.overlaps(paired(better)[1]))
 
-    texts, windows, polarities = raw.texts.tolist(), raw.windows.tolist(), raw.polarities.tolist()
+    texts, windows = batch.windows.texts[raw.windows].tolist(), raw.windows.tolist()
     heads = [head for head in raw.opinions.tolist() if scores[head] >= floor]
     kept: dict[int, list[int]] = defaultdict(list)
     for head in sorted(heads, key=lambda head: (paired(head)[0], scores[head]), reverse=True):
@@ -54,22 +54,28 @@ def find(
     return found
 
 
-def _rescored(raw: Candidates, policy: Policy, floor: float) -> tuple[list[float], dict[int, Links]]:
-    """Each head's score as an opinion, which is at least that of its best link, and its links."""
-    odds = np.ones(len(raw.spans))
-    odds[raw.polarities == NEGATIVE] = policy.complaint_odds
-    praise = raw.polarities == POSITIVE
-    odds[praise] = np.exp(-policy.tone_weight * raw.unhappiness[praise])
-    scores = np.minimum(with_odds(raw.chances, odds).round(4), 1.0).tolist()
-    # Favouring complaints makes it no likelier that one is about a given aspect.
-    link_scores = np.minimum(with_odds(raw.link_chances, np.minimum(odds, 1)[raw.links[:, 0]]).round(4), 1.0)
+def _scored(
+    batch: Batch, chances: Chances, policy: Policy, floor: float
+) -> tuple[Candidates, list[int], list[float], dict[int, Links]]:
+    """With each head's polarity, its score as an opinion, which is at least that of its best link, and its links."""
+    evidence = evidence_of(batch.owned, chances)
+    odds = odds_factors(evidence, policy)
+    word_scores = with_odds(evidence.chances, odds).round(4)
+    reached = word_scores >= floor
+    raw = decode(batch, chances, (evidence.windows[reached], evidence.words[reached]), floor - ROUNDING)
+    # An aspect may lie beyond the words that its window answers for, and is then no opinion of that window.
+    rows = evidence.windows.searchsorted(raw.windows) + raw.words - batch.owned.firsts[raw.windows]
+    rows = rows.clip(0, len(odds) - 1)
+    scores = word_scores[rows].tolist()
+    # Favouring an opinion makes it no likelier that it is about a given aspect.
+    link_scores = np.minimum(with_odds(raw.link_chances, odds[rows[raw.links[:, 0]]].clip(1e-9, 1)).round(4), 1.0)
     links: dict[int, Links] = defaultdict(list)
     order = np.argsort(-link_scores, kind="stable")
     for (head, aspect), score in zip(raw.links[order].tolist(), link_scores[order].tolist()):
         if score >= floor and not raw.spans[head].overlaps(raw.spans[aspect]):
             links[head].append((score, raw.spans[aspect]))
             scores[head] = max(scores[head], score)
-    return scores, links
+    return raw, evidence.polarities[rows].tolist(), scores, links
 
 
 def _findings(opinion: Span, polarity: int, score: float, links: Links) -> Iterator[Finding]:

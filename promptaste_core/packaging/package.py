@@ -12,7 +12,7 @@ from promptaste.matching import match
 from promptaste.packaging.export import export_parser
 from promptaste.parser.network import Network
 from promptaste.schemas.errors import PromptasteError
-from promptaste.schemas.model import MODEL_FILE, ModelInfo, Origin, Policy, with_odds
+from promptaste.schemas.model import MODEL_FILE, ModelInfo, Origin, Policy
 from promptaste.schemas.recipe import PackagingSettings
 from promptaste.schemas.triplets import Example
 from promptaste.text.words import split_words
@@ -25,7 +25,10 @@ MARGIN = 0.05
 
 def choose_policy(network: Runtime, held_out: Sequence[Example], settings: PackagingSettings) -> Policy:
     """With the recipe's threshold, or with the one of several that agrees best with held-out training labels."""
-    policies = [Policy.of(each, settings.complaint_threshold, settings.tone_weight) for each in settings.thresholds]
+    policies = [
+        Policy(threshold=threshold, **dict(settings.scoring)).with_complaints_from(settings.complaint_threshold)
+        for threshold in settings.thresholds
+    ]
     return max(policies, key=lambda policy: match(held_out, predict_triplets(network, held_out, policy)).f1)
 
 
@@ -77,8 +80,6 @@ def _card(info: ModelInfo) -> str:
         "Recipe": info.recipe,
         "Seed": str(info.seed),
         "Threshold": info.policy.threshold,
-        "Threshold for complaints": round(with_odds(info.policy.threshold, 1 / info.policy.complaint_odds), 4),
-        "Weight of the review's tone on praise": info.policy.tone_weight,
         "Exported graph": "int8" if info.int8 else "float32",
         "Format": info.format,
     }
@@ -91,7 +92,8 @@ Its accuracy on your reviews is unknown until you run `promptaste evaluate` with
 
 {table(["Setting", "Value"], facts.items())}
 
-The thresholds and the weight come from the recipe. Those of the built-in recipes were set on gold dev files.
+The threshold, and the weights of the scores in `{MODEL_FILE}`, come from the recipe. Those of the built-in recipes
+were fitted on labelled dev files.
 
 ## Made from
 

@@ -15,6 +15,7 @@ REMOVED_KEYS = {
     "annotation": "A trained network labels free text. Delete the table, and move review_sentences to [labelling].",
     "self_training": "Delete the table: a domain's network always learns from text that the general one labelled.",
     "student": "Move encoder and layers to [parser], and the rest to [distillation]. See docs/recipes.md.",
+    "tone_weight": "Delete it, or set packaging.scoring.praise.unhappy_review to its negative.",
     "complaint_bias": "Delete it, and lower packaging.complaint_threshold to find more complaints.",
     "complaint_weight": "Delete it, and lower packaging.complaint_threshold to find more complaints.",
 }
