@@ -8,6 +8,8 @@ from pathlib import Path
 
 from measuring import PROMPTASTE, measure
 
+EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "hotel-reviews.csv"
+
 
 def stage_seconds(home):
     seconds = Counter()
@@ -27,9 +29,13 @@ def timed(title, home, *arguments, **environment):
 
 
 def cold_builds(recipe, domains, home, out, reviews=None):
-    """The first domain pays for whatever `home` lacks of the general stages. Its model goes to `out`."""
+    """The first report pays for whatever `home` lacks of the general stages. The first domain's model goes to `out`."""
     first, *further = domains
     options = ["--recipe", recipe, *(["--reviews", reviews] if reviews else [])]
+    if not recipe.startswith("paper"):
+        with tempfile.TemporaryDirectory() as folder:
+            command = "report", EXAMPLE, "--out", Path(folder) / "report.html"
+            timed(f"{recipe}, a first report", home, *command, PROMPTASTE_RECIPE=recipe)
     timed(f"{recipe}, {first}, the first domain", home, "build", first, *options, "--out", out)
     for domain in further:
         timed(f"{recipe}, {domain}, a further domain", home, "build", domain, *options)
