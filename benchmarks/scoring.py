@@ -15,7 +15,7 @@ from promptaste.evaluation.gold import read_gold
 from promptaste.graph.chances import Chances
 from promptaste.graph.decoding import Batch
 from promptaste.graph.policy import find
-from promptaste.graph.scoring import evidence_of
+from promptaste.graph.scoring import evidence_of, features_of
 from promptaste.schemas.model import Policy, Weights
 from promptaste.schemas.triplets import POLARITIES
 from promptaste.text.identifying import segment
@@ -39,10 +39,10 @@ class Read(NamedTuple):
     def opinions(self, policy, polarity):
         """Each distinct one's text, span, score and the true ones that it overlaps."""
         for text, findings in enumerate(find(self.batch, self.probabilities, policy)):
-            for span, score in {f.opinion: f.score for f in findings if f.polarity == polarity}.items():
-                best = max(f.score for f in findings if f.opinion == span)
+            scores = {f.opinion: f.score for f in sorted(findings, key=lambda f: f.score) if f.polarity == polarity}
+            for span, score in scores.items():
                 hits = {(text, start) for start, end in self.gold[text] if start < span.end and span.start < end}
-                yield text, span, max(score, best), hits
+                yield text, span, score, hits
 
 
 def read(runtime, texts, gold):
@@ -71,14 +71,25 @@ def cases(part, polarity, least_chance):
     evidence = evidence_of(part.batch.owned, Chances(part.batch.windows, part.probabilities))
     texts, starts = part.batch.owned.texts[evidence.windows], part.batch.words.starts[evidence.words]
     chances = evidence.chances * (evidence.polarities == POLARITIES.index(polarity))
+    features = features_of(evidence.chances, evidence.tones)
     for text, span, _, hits in part.opinions(policy, polarity):
         within = (texts == text) & (span.start <= starts) & (starts < span.end)
-        yield *evidence.features[(chances * within).argmax()], bool(hits)
+        yield *features[(chances * within).argmax()], bool(hits)
 
 
-def fit(parts, polarity, least_chance):
+def fit_complaints(parts, least_chance):
+    return fit([case for part in parts for case in cases(part, "NEG", least_chance)])
+
+
+def fit_praise(praised, exports, least_chance):
+    """The exports have no labels for praise, but show that it is wrong inside a complaint."""
+    outside = [(*features, not inside) for part in exports for *features, inside in cases(part, "POS", least_chance)]
+    return fit([*cases(praised, "POS", least_chance), *outside])
+
+
+def fit(found):
     """Logistic regression, with a slight pull towards the network's own chance."""
-    table = np.array([case for part in parts for case in cases(part, polarity, least_chance)])
+    table = np.array(found)
     features, signs = table[:, :-1], 2 * table[:, -1] - 1
     plain = np.array([weight for _, weight in Weights()])
 
@@ -123,12 +134,13 @@ def main():
     known = read(runtime, PLAIN[:FITTED_PLAIN], [[]] * FITTED_PLAIN)
 
     def fitted(parts):
-        return policy.model_copy(update={"complaint": fit([*parts, known], "NEG", policy.least_chance)})
+        return policy.model_copy(update={"complaint": fit_complaints([*parts, known], policy.least_chance)})
 
     print("Each export under weights fitted on the other three:")
     show(exports, plain, [fitted(exports[:i] + exports[i + 1 :]) for i in range(len(exports))])
     print("complaint:", fitted(exports).complaint)
-    print("praise:", fit([read_praise(runtime, DATA / "dmaste" / "electronics-dev.txt")], "POS", policy.least_chance))
+    praised = read_praise(runtime, DATA / "dmaste" / "electronics-dev.txt")
+    print("praise:", fit_praise(praised, exports, policy.least_chance))
 
 
 if __name__ == "__main__":

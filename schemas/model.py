@@ -16,10 +16,6 @@ GENERAL = "general"
 """The name of the model that knows no domain."""
 
 
-def with_odds(chance: Any, factor: Any) -> Any:
-    return chance * factor / (chance * factor + 1 - chance)
-
-
 class Weights(Record):
     """A score's log odds are the sum of these, each times what it names. The defaults leave a chance as it is."""
 

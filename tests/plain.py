@@ -8,6 +8,7 @@ from promptaste.graph.decoding import BOUNDARY
 from promptaste.graph.inputs import MAX_PIECES
 from promptaste.graph.scoring import NEUTRAL_OPINIONS, SUREST
 from promptaste.schemas.graph import ANCHORS, Label
+from promptaste.schemas.model import Weights
 from promptaste.schemas.triplets import POLARITIES, Finding
 from promptaste.text import identifying
 from promptaste.text.english import word_list
@@ -100,20 +101,15 @@ def tone(windows):
     return (sums["POS"] - sums["NEG"]) / (sums["NEG"] + sums["POS"] + NEUTRAL_OPINIONS)
 
 
-def odds_factor(chance, polarity, policy, review, sentence):
+def score_of(chance, polarity, policy, review, sentence):
     if chance < policy.least_chance:
         return 0
-    if polarity == "NEU":
-        return 1
-    weights = policy.complaint if polarity == "NEG" else policy.praise
-    total = weights.bias + (weights.chance - 1) * math.log(chance / (1 - chance))
+    chance = min(chance, SUREST)
+    weights = {"NEG": policy.complaint, "POS": policy.praise, "NEU": Weights()}[polarity]
+    total = weights.bias + weights.chance * math.log(chance / (1 - chance))
     total += weights.happy_review * review if review > 0 else weights.unhappy_review * -review
     total += weights.happy_sentence * sentence if sentence > 0 else weights.unhappy_sentence * -sentence
-    return math.exp(total)
-
-
-def score_of(chance, odds):
-    return float(np.round(chance * odds / (chance * odds + 1 - chance), 4))
+    return 1 / (1 + math.exp(-total))
 
 
 def decode(text, words, probabilities, owned, policy, threshold, review_tone):
@@ -124,16 +120,15 @@ def decode(text, words, probabilities, owned, policy, threshold, review_tone):
         if not says_something or not chances.any():
             continue
         polarity, links = POLARITIES[chances.argmax()], []
-        own_chance = min(float(chances.max()), SUREST)
-        odds = odds_factor(own_chance, polarity, policy, review_tone, tone([(words, owned, probabilities)]))
+        context = polarity, policy, review_tone, tone([(words, owned, probabilities)])
         for j in np.flatnonzero(between[Label.VIEW_ON, i]):
             aspect, sure_aspect, _ = span_at(text, words, between, j)
             agreed = float(chances.max() / chances.sum())
             chance = float(between[Label.VIEW_ON, i, j]) * agreed * math.sqrt(sure * sure_aspect)
             if not aspect.overlaps(opinion):
-                links.append((score_of(chance, min(odds, 1)), aspect))
+                links.append((float(np.round(min(score_of(chance, *context), chance), 4)), aspect))
         paired, best = max(links, key=lambda link: link[0], default=(0, None))
-        score = max(score_of(own_chance, odds), paired)
+        score = max(float(np.round(score_of(float(chances.max()), *context), 4)), paired)
         stands = paired >= policy.threshold
         opinions.append(((paired * stands, score), opinion, polarity, links, best if stands else None))
     kept, found = [], []

@@ -7,8 +7,8 @@ import numpy as np
 
 from promptaste.graph.chances import Chances
 from promptaste.graph.decoding import Batch, Candidates, decode
-from promptaste.graph.scoring import evidence_of, odds_factors
-from promptaste.schemas.model import Policy, with_odds
+from promptaste.graph.scoring import evidence_of, scores_of
+from promptaste.schemas.model import Policy
 from promptaste.schemas.triplets import NO_ASPECT, POLARITIES, Finding, Span
 
 ROUNDING = 1e-4
@@ -59,16 +59,16 @@ def _scored(
 ) -> tuple[Candidates, list[int], list[float], dict[int, Links]]:
     """With each head's polarity, its score as an opinion, which is at least that of its best link, and its links."""
     evidence = evidence_of(batch.owned, chances)
-    odds = odds_factors(evidence, policy)
-    word_scores = with_odds(evidence.chances, odds).round(4)
+    word_scores = scores_of(evidence.chances, slice(None), evidence, policy).round(4)
     reached = word_scores >= floor
     raw = decode(batch, chances, (evidence.windows[reached], evidence.words[reached]), floor - ROUNDING)
     # An aspect may lie beyond the words that its window answers for, and is then no opinion of that window.
     rows = evidence.windows.searchsorted(raw.windows) + raw.words - batch.owned.firsts[raw.windows]
-    rows = rows.clip(0, len(odds) - 1)
+    rows = rows.clip(0, len(word_scores) - 1)
     scores = word_scores[rows].tolist()
     # Favouring an opinion makes it no likelier that it is about a given aspect.
-    link_scores = np.minimum(with_odds(raw.link_chances, odds[rows[raw.links[:, 0]]].clip(1e-9, 1)).round(4), 1.0)
+    weighed = scores_of(raw.link_chances, rows[raw.links[:, 0]], evidence, policy)
+    link_scores = np.minimum(weighed, raw.link_chances).round(4)
     links: dict[int, Links] = defaultdict(list)
     order = np.argsort(-link_scores, kind="stable")
     for (head, aspect), score in zip(raw.links[order].tolist(), link_scores[order].tolist()):

@@ -24,29 +24,34 @@ class Evidence(NamedTuple):
     polarities: np.ndarray
     chances: np.ndarray
     """That it is an opinion of its polarity."""
-    features: np.ndarray
-    """`[words, weights]`, in the order of the fields of `Weights`."""
+    tones: np.ndarray
+    """`[words, 4]`: how unhappy and how happy its review is, and then its sentence."""
 
 
 def evidence_of(owned: Runs, chances: Chances) -> Evidence:
     windows, places = rows_and_places(owned.stops - owned.firsts)
     words = owned.firsts[windows] + places
     polarities = chances.polarities(windows, words)
-    best = polarities.max(0).astype(float).clip(1 - SUREST, SUREST)
-    features = [np.ones(len(words)), np.log(best / (1 - best))]
+    tones = []
     for parts in (owned.texts[windows], windows):
         negative, positive = (np.bincount(parts, polarities[side])[parts] for side in (NEGATIVE, POSITIVE))
         tone = (positive - negative) / (negative + positive + NEUTRAL_OPINIONS)
-        features += [(-tone).clip(min=0), tone.clip(min=0)]
-    return Evidence(windows, words, polarities.argmax(0), best, np.column_stack(features))
+        tones += [(-tone).clip(min=0), tone.clip(min=0)]
+    return Evidence(windows, words, polarities.argmax(0), polarities.max(0).astype(float), np.column_stack(tones))
 
 
-def odds_factors(evidence: Evidence, policy: Policy) -> np.ndarray:
-    """What the policy multiplies each word's odds by."""
+def scores_of(chances: np.ndarray, rows: np.ndarray | slice, evidence: Evidence, policy: Policy) -> np.ndarray:
+    """The scores of `chances` that belong to those `rows` of the evidence."""
     by_polarity = np.array([_vector(Weights())] * len(POLARITIES))
     by_polarity[NEGATIVE], by_polarity[POSITIVE] = _vector(policy.complaint), _vector(policy.praise)
-    changes = (by_polarity - _vector(Weights()))[evidence.polarities]
-    return np.exp((evidence.features * changes).sum(1)) * (evidence.chances >= policy.least_chance)
+    log_odds = (features_of(chances, evidence.tones[rows]) * by_polarity[evidence.polarities[rows]]).sum(1)
+    return (chances >= policy.least_chance) / (1 + np.exp(-log_odds.clip(-50, 50)))
+
+
+def features_of(chances: np.ndarray, tones: np.ndarray) -> np.ndarray:
+    """`[chances, weights]`, in the order of the fields of `Weights`."""
+    chances = chances.clip(1 - SUREST, SUREST)
+    return np.column_stack([np.ones(len(chances)), np.log(chances / (1 - chances)), tones])
 
 
 def _vector(weights: Weights) -> list[float]:

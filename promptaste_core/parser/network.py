@@ -19,7 +19,6 @@ from promptaste.lm import devices, hub
 from promptaste.parser.model import Parser
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.graph import ANCHORS, NEGATIVE, Label
-from promptaste.schemas.model import with_odds
 from promptaste.schemas.recipe import ParserSettings
 
 WEIGHTS_FILE = "model.safetensors"
@@ -103,7 +102,7 @@ def _as_exported(chances: torch.Tensor, bias: float) -> torch.Tensor:
     edges = chances.sum(1, keepdim=True).clamp(1e-9, 1)
     negative = edges[:, :, NEGATIVE] / edges[:, :, :ANCHORS].sum(2)
     odds = (bias * negative[..., None] * chances[:, Label.VIEW_ON, None] / edges).exp()
-    return chances * with_odds(edges, odds) / edges
+    return chances * odds / (edges * odds + 1 - edges)
 
 
 def _without_pooler(encoder: torch.nn.Module) -> torch.nn.Module:
