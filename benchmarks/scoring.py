@@ -83,8 +83,8 @@ def fit_complaints(parts, least_chance):
 
 def fit_praise(praised, exports, least_chance):
     """The exports have no labels for praise, but show that it is wrong inside a complaint."""
-    outside = [(*features, not inside) for part in exports for *features, inside in cases(part, "POS", least_chance)]
-    return fit([*cases(praised, "POS", least_chance), *outside])
+    inside = [(*features, False) for part in exports for *features, hit in cases(part, "POS", least_chance) if hit]
+    return fit([*cases(praised, "POS", least_chance), *inside])
 
 
 def fit(found):
