@@ -85,6 +85,16 @@ def report(
     themes: Annotated[Path | None, Option(help="A TOML file of your own themes, with example phrases.")] = None,
     issues: Annotated[Path | None, Option(help="The issue file to use and extend. Default: beside the page.")] = None,
     namer: Annotated[Path | None, Option(help="A TOML file with an endpoint, to send clauses to for names.")] = None,
+    column_roles: Annotated[
+        list[str] | None,
+        Option("--column-role", metavar="C=ROLE", help="open, likes, dislikes or suggestions. Can be repeated."),
+    ] = None,
+    rating_scale: Annotated[
+        str | None, Option(metavar="LOW..HIGH", help="The worst rating and the best. Others count as none.")
+    ] = None,
+    keep_personal: Annotated[
+        bool, Option("--keep-personal", help="Do not mask e-mail addresses, phone numbers and card numbers.")
+    ] = False,
     title: str | None = None,
     threshold: Threshold = None,
     device: Device = "cpu",
@@ -95,7 +105,23 @@ def report(
     from promptaste.report.outputs import write_report
     from promptaste.reviews.reader import ReviewTable
 
-    options = ReportOptions(date_column, date_order, by or (), topic_map, title, rating_column, themes, issues, namer)
+    if any("=" not in stated for stated in column_roles or ()):
+        raise PromptasteError("--column-role takes a column and its role, as in --column-role cons=dislikes.")
+    roles = dict(stated.rpartition("=")[::2] for stated in column_roles or ())
+    options = ReportOptions(
+        date_column,
+        date_order,
+        by or (),
+        topic_map,
+        title,
+        rating_column,
+        themes,
+        issues,
+        namer,
+        roles,
+        rating_scale,
+        keep_personal,
+    )
     with terminal.progress_bars():
         analysis = write_report(
             promptaste.load(model, threshold, device), ReviewTable(source, text_columns or ()), out, options

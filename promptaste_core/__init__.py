@@ -44,6 +44,9 @@ def analyse(
     title: str | None = None,
     issues: str | PathLike[str] | None = None,
     namer: str | PathLike[str] | None = None,
+    column_roles: Mapping[str, str] | None = None,
+    rating_scale: str | None = None,
+    keep_personal: bool = False,
 ) -> "Report":
     """What `promptaste report` finds in a file or a data frame, as data frames. Writes no report until `save`."""
     from promptaste.analysis.options import ReportOptions
@@ -59,6 +62,9 @@ def analyse(
         Path(themes) if isinstance(themes, str | PathLike) else themes,
         Path(issues) if issues else None,
         Path(namer) if namer else None,
+        column_roles or {},
+        rating_scale,
+        keep_personal,
     )
     wanted = [text_columns] if isinstance(text_columns, str) else text_columns
     return Report(load(model) if isinstance(model, str | PathLike) else model, reviews, wanted, options)

@@ -8,6 +8,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from promptaste.schemas.triplets import Record
 
 CPU_POOL, CUDA_POOL = "cpu", "cuda"
+ColumnRole = Literal["open", "likes", "dislikes", "suggestions"]
+"""What a text column's question asks for."""
 
 
 class ReportConfig(Record):
@@ -27,6 +29,9 @@ class ReportConfig(Record):
     issues: Path | None = None
     namer: Path | None = None
     title: str | None = None
+    column_roles: dict[str, ColumnRole] = Field(default_factory=dict)
+    rating_scale: str | None = None
+    keep_personal: bool = False
 
 
 class DomainConfig(Record):

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from promptaste.analysis import history
-from promptaste.analysis.findings import COMPLAINT, HIDDEN, PRAISE, CountedReview, Index, Subject, counted_review
+from promptaste.analysis.answers import says_nothing
+from promptaste.analysis.findings import (
+    COMPLAINT,
+    HIDDEN,
+    PRAISE,
+    VERDICT,
+    CountedReview,
+    Index,
+    Subject,
+    counted_review,
+)
 from promptaste.analysis.issues import Complaints, find_strengths
 from promptaste.analysis.options import Columns, ReportOptions
 from promptaste.extraction.extractor import Extractor
@@ -23,7 +33,7 @@ from promptaste.grouping.topics import group_topics, is_whole, whole_spellings
 from promptaste.reviews.reader import ReviewTable
 from promptaste.running.rows import Account, ReviewResult, extract_rows
 from promptaste.schemas.issues import Tally
-from promptaste.statistics.comparisons import changes, higher_groups
+from promptaste.statistics.comparisons import changes, higher_groups, like_for_like
 from promptaste.statistics.costs import Cost, estimate_costs
 from promptaste.statistics.groups import by_period, by_value, stray_days
 
@@ -44,7 +54,7 @@ class Problem(NamedTuple):
 
 
 class Analysis:
-    """Every count is of distinct reviews that have English text."""
+    """Every count is of distinct reviews that have English text, or that answer a question with "Nothing"."""
 
     def __init__(self, extractor: Extractor, file: ReviewTable, options: ReportOptions) -> None:
         # All that can be refused is read before the reviews are.
@@ -81,20 +91,31 @@ class Analysis:
         days = [None if review.day in self._strays else review.day for review in self.reviews]
         self.periods = by_period(self.columns.date or "", days)
         compared = {subject: self.index.reviews(subject) for subject in self.compared}
-        self.differences = higher_groups(self.groupings, compared)
-        self.changes = changes(self.periods, compared) if self.periods else []
+        self.lengths = np.array([review.length for review in self.reviews], int)
+        self.differences, of_groups = like_for_like(higher_groups(self.groupings, compared), compared, self.lengths)
+        moved = changes(self.periods, compared) if self.periods else []
+        self.changes, of_periods = like_for_like(moved, compared, self.lengths, self.groupings)
+        self.explained = [*of_groups, *of_periods]
+        """Differences in the plain shares that do not hold when like is compared with like."""
         self.runs, self.since = self._history(issue_file.book.runs)
 
     def _counted(self, rows: Iterable[ReviewResult]) -> list[CountedReview]:
         reviews: list[CountedReview] = []
-        for row in (row for row in rows if row.status == "extracted"):
-            if row.review.repeat:
+        for row in rows:
+            if row.status == "skipped":
+                self._left_out["skipped"] += 1
+            elif row.status == "empty" and not self._says_nothing(row):
+                self._left_out["empty"] += 1
+            elif row.review.repeat:
                 self._left_out["repeats"] += 1
             elif not row.english:
                 self._left_out["not English"] += 1
             else:
                 reviews.append(counted_review(row, len(reviews), self.columns))
         return reviews
+
+    def _says_nothing(self, row: ReviewResult) -> bool:
+        return any(says_nothing(self.columns.roles[column], text) for column, text in row.review.texts.items())
 
     def _give_topics(self) -> None:
         for review in self.reviews:
@@ -125,7 +146,9 @@ class Analysis:
         now = history.tally(self.reviews, self.span and self.span[1], issues)
         if not (earlier := [run for run in runs if run.checksum != now.checksum][-1:]):
             return [now], None
-        return [*earlier, now], history.since(earlier[0], self.reviews, issues, merged_ids(self.complaints.issues))
+        return [*earlier, now], history.since(
+            earlier[0], self.reviews, issues, merged_ids(self.complaints.issues), self.groupings
+        )
 
     @cached_property
     def faults(self) -> list[Problem]:
@@ -152,7 +175,7 @@ class Analysis:
     def faulted(self) -> list[Subject]:
         """The topics of complaints, but for those that mostly draw bare verdicts, as "experience" does."""
         count = self.index.count
-        return [part for part in self.parts(COMPLAINT) if 2 * count(part._replace(theme=OTHER)) <= count(part)]
+        return [part for part in self.parts(COMPLAINT) if 2 * count(part._replace(issue=VERDICT)) <= count(part)]
 
     @cached_property
     def compared(self) -> list[Subject]:
@@ -167,8 +190,10 @@ class Analysis:
         if foreign := self._left_out["not English"]:
             written = foreign + len(self.reviews)
             notices.append(f"Not in English, and so left out of every figure: {foreign:,} of {written:,} reviews.")
-        if skipped := self.account.statuses["skipped"]:
+        if skipped := self._left_out["skipped"]:
             notices.append(f"Rows that could not be read, and so are left out of every figure: {skipped:,}.")
+        if empty := self._left_out["empty"]:
+            notices.append(f"Rows with no text, or none that answers, and so left out of every figure: {empty:,}.")
         if repeats := self._left_out["repeats"]:
             notices.append(f"Rows that repeat an earlier review, which is counted once: {repeats:,}.")
         if self.periods and (undated := sum(not review.day for review in self.reviews)):

@@ -10,6 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from promptaste.analysis import quotes
+from promptaste.analysis.answers import Implied, Reading, read_answer, says_nothing
 from promptaste.analysis.options import Columns
 from promptaste.grouping.topics import normal_form
 from promptaste.reviews.cells import cell_text
@@ -42,6 +43,7 @@ class Mention:
     clause: str
     core: str
     """Its aspect and its opinion, with the words between them if those are few."""
+    implied: Implied = ""
     topic: str = ""
     theme: str = ""
     """Of a complaint only."""
@@ -88,6 +90,11 @@ class CountedReview:
     groups: tuple[str, ...]
     mentions: list[Mention]
 
+    @property
+    def length(self) -> int:
+        """In words."""
+        return sum(len(text.split()) for text in self.texts.values())
+
 
 def counted_review(row: ReviewResult, position: int, columns: Columns) -> CountedReview:
     """Keeps only the columns that the report uses."""
@@ -95,7 +102,11 @@ def counted_review(row: ReviewResult, position: int, columns: Columns) -> Counte
     def cell(column: str | None) -> str:
         return cell_text(row.review.values.get(column)) if column else ""
 
-    results = {column: result for column, result in row.results.items() if result.status == "extracted"}
+    results = {
+        column: result
+        for column, result in row.results.items()
+        if result.status == "extracted" or says_nothing(columns.roles[column], result.text)
+    }
     texts = {column: _encodable(result.text) for column, result in results.items()}
     return CountedReview(
         row.review.row,
@@ -103,7 +114,13 @@ def counted_review(row: ReviewResult, position: int, columns: Columns) -> Counte
         columns.days.get(cell(columns.date)),
         columns.ratings.get(cell(columns.rating)),
         tuple(_encodable(cell(column)) for column in columns.by),
-        [m for column, result in results.items() for m in _mentions(result, position, column, texts[column])],
+        [
+            mention
+            for column, result in results.items()
+            for mention in _mentions(
+                result, read_answer(columns.roles[column], result), position, column, texts[column]
+            )
+        ],
     )
 
 
@@ -112,22 +129,22 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _mentions(result: Result, review: int, column: str, text: str) -> Iterator[Mention]:
+def _mentions(result: Result, readings: Sequence[Reading], review: int, column: str, text: str) -> Iterator[Mention]:
     starts = [sentence.start for sentence in result.sentences]
     by_sentence = defaultdict(list)
-    for finding in sorted(result.findings, key=lambda finding: finding.opinion.start):
-        by_sentence[bisect_right(starts, finding.opinion.start) - 1].append(finding)
+    for reading in sorted(readings, key=lambda reading: reading.finding.opinion.start):
+        by_sentence[bisect_right(starts, reading.finding.opinion.start) - 1].append(reading)
     for number, findings in by_sentence.items():
         words = split_words(result.text, within=result.sentences[number])
-        ranges = {finding.opinion: word_range(words, finding.opinion) for finding in findings}
+        ranges = {finding.opinion: word_range(words, finding.opinion) for finding, _ in findings}
         opinions = {position for positions in ranges.values() for position in positions}
-        for finding in findings:
+        for finding, implied in findings:
             opinion = ranges[finding.opinion]
             aspect, row = word_range(words, finding.aspect), finding.row()
             bounds = quotes.quote_bounds(words, opinion, aspect)
             wordings = quotes.clause(words, opinion, aspect, opinions), quotes.core(words, opinion, aspect)
             places = (row.aspect_start, row.aspect_end), (row.opinion_start, row.opinion_end)
-            yield Mention(review, column, text, finding.polarity, finding.score, *places, bounds, *wordings)
+            yield Mention(review, column, text, finding.polarity, finding.score, *places, bounds, *wordings, implied)
 
 
 ANY_FINDING, COMPLAINT, PRAISE = Subject(), Subject("NEG"), Subject("POS")

@@ -13,6 +13,8 @@ from promptaste.analysis.findings import CountedReview
 from promptaste.schemas.issues import Tally
 from promptaste.statistics.comparisons import Share
 from promptaste.statistics.discoveries import RISK, adjusted
+from promptaste.statistics.groups import Grouping
+from promptaste.statistics.strata import explanations
 
 EXPECTED_TO_BE_GONE = 5
 """An issue is gone if the new reviews have none of it, where its old share would give this many."""
@@ -59,7 +61,11 @@ def _added(before: Tally, reviews: Sequence[CountedReview]) -> np.ndarray:
 
 
 def since(
-    before: Tally, reviews: Sequence[CountedReview], issues: Mapping[str, np.ndarray], merged: Mapping[str, str]
+    before: Tally,
+    reviews: Sequence[CountedReview],
+    issues: Mapping[str, np.ndarray],
+    merged: Mapping[str, str],
+    mixes: Sequence[Grouping],
 ) -> Since:
     added, counted = _added(before, reviews), Counter[str]()
     for issue, count in before.counts.items():
@@ -73,6 +79,10 @@ def since(
         changes.append(Change(issue, earlier, Share(int(added[positions].sum()), size)))
     changes.sort(key=lambda change: (-change.since.reviews, -change.before.reviews, change.issue))
     higher = [change for change, chance in zip(changes, adjusted(list(map(_chance, changes)))) if chance < RISK]
+    if held >= TYPICAL * before.reviews:
+        lengths = np.array([review.length for review in reviews])
+        reasons = explanations(((issues[change.issue], added, ~added) for change in higher), lengths, mixes)
+        higher = [change for change, reason in zip(higher, reasons) if not reason]
     new = [c for c in changes if c.issue not in counted and (c in higher or (c.since.reviews and not c.before.reviews))]
     rising = [change for change in higher if change.issue in counted]
     gone = [change for change in changes if change.issue in counted and _is_gone(change)]

@@ -32,6 +32,13 @@ COULD_BE_PRAISE, PRAISE_LIKE = 0.1, 0.5
 """A false alarm's least chance of being praise, and the least share of its words' uses that are in praise."""
 LEAST_DROP = 0.25
 """Under the mean rating, in standard deviations."""
+_IMPLIED_KINDS = {
+    ("NEG", "thing"): "fault",
+    ("NEG", "wish"): "fault",
+    ("NEG", "verdict"): "verdict",
+    ("POS", "thing"): "praise",
+    ("POS", "verdict"): "delight",
+}
 
 
 class Complaints:
@@ -121,4 +128,6 @@ def _space_of(
 ) -> Space:
     reviews = np.array([mention.review for mention in mentions], int)
     names = common_names({mention.review: mention.text for mention in mentions}.values())
-    return Space(reader, Clauses(texts, [mention.surroundings for mention in mentions], reviews), names, landmarks)
+    kinds = {place: _IMPLIED_KINDS[m.polarity, m.implied] for place, m in enumerate(mentions) if m.implied}
+    wordings = {place: "wish" if m.implied == "wish" else "other" for place, m in enumerate(mentions) if m.implied}
+    return Space(reader, Clauses(texts, [m.surroundings for m in mentions], reviews, kinds, wordings), names, landmarks)

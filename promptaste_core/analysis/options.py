@@ -1,16 +1,19 @@
 """What users can ask of a report, and the columns that this comes to."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from promptaste.reviews.columns import quoted, resolve
 from promptaste.reviews.dates import DateOrder, parse_dates
+from promptaste.reviews.names import asks_for
 from promptaste.reviews.ratings import parse_ratings
 from promptaste.reviews.reader import ReviewTable
 from promptaste.schemas.errors import PromptasteError
+from promptaste.schemas.service import ColumnRole
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,10 @@ class ReportOptions:
     """Example phrases by theme, or a TOML file of them."""
     issues: Path | None = None
     namer: Path | None = None
+    column_roles: Mapping[str, str] = field(default_factory=dict)
+    rating_scale: str | None = None
+    """The worst rating and the best, as in `1..5`."""
+    keep_personal: bool = False
 
 
 class Columns:
@@ -33,6 +40,7 @@ class Columns:
     def __init__(self, file: ReviewTable, options: ReportOptions) -> None:
         self._file = file
         self.text = file.text_columns
+        self.roles = _roles(file, options.column_roles)
         self.by = list(dict.fromkeys(resolve(name, file.columns, file.source) for name in options.by))
         self.faults: list[str] = []
         self.days: dict[str, date]
@@ -59,6 +67,7 @@ class Columns:
     def __str__(self) -> str:
         parts = [
             self._file.describe(),
+            f"Roles: {', '.join(f'{column[:100]!r} is {role}' for column, role in self.roles.items())}.",
             f"Dates from {self.date!r}." if self.date else "No dates are used; see --date-column.",
             f"Ratings from {self.rating!r}." if self.rating else "No ratings are used; see --rating-column.",
         ]
@@ -67,3 +76,16 @@ class Columns:
         if self.by:
             parts.append(f"Groups from {quoted(self.by)}.")
         return " ".join(parts)
+
+
+def _roles(file: ReviewTable, stated: Mapping[str, str]) -> dict[str, ColumnRole]:
+    labels = {column.name: column.label for column in file.sampled}
+    roles = {column: asks_for(labels[column]) for column in file.text_columns}
+    known: dict[str, ColumnRole] = {role: role for role in get_args(ColumnRole)}
+    for name, role in stated.items():
+        if (column := resolve(name, file.columns, file.source)) not in roles:
+            raise PromptasteError(f"{column!r} is not read as text, so it has no role. Name it with --text-column.")
+        if role not in known:
+            raise PromptasteError(f"The role of {column!r} must be one of {', '.join(known)}, not {role!r}.")
+        roles[column] = known[role]
+    return roles

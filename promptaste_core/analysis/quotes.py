@@ -33,9 +33,9 @@ def clause(sentence: Sequence[Word], opinion: range, aspect: range, opinions: Co
         return position not in opinions and form not in ",.;:!?()-" and form not in word_list("clause_ends")
 
     first, end = opinion.start, opinion.stop
-    while first > opinion.start - CLAUSE_REACH and goes_on(first - 1) and not _starts_anew(sentence, first):
+    while first > opinion.start - CLAUSE_REACH and goes_on(first - 1) and not starts_anew(sentence, first):
         first -= 1
-    while end < opinion.stop + CLAUSE_REACH and goes_on(end) and not _starts_anew(sentence, end):
+    while end < opinion.stop + CLAUSE_REACH and goes_on(end) and not starts_anew(sentence, end):
         end += 1
     while end > opinion.stop and sentence[end - 1].form.lower() in word_list("no_end"):
         end -= 1
@@ -60,7 +60,7 @@ def core(sentence: Sequence[Word], opinion: range, aspect: range) -> str:
     return joined(sentence[position] for position in positions).lower()
 
 
-def _starts_anew(sentence: Sequence[Word], position: int) -> bool:
+def starts_anew(sentence: Sequence[Word], position: int) -> bool:
     """Where a site has stripped the punctuation, only a capital shows the next sentence."""
     form = sentence[position].form
     capital = position > 0 and form.istitle() and form != "I" and not sentence[position - 1].form.istitle()
@@ -77,8 +77,8 @@ def quote_bounds(sentence: Sequence[Word], opinion: range, aspect: range) -> tup
     first, last = max(0, min(positions) - QUOTE_REACH), min(len(sentence) - 1, max(positions) + QUOTE_REACH)
     cut_before, cut_after = first > 0, last < len(sentence) - 1
     if sentence[-1].form not in STOPS:
-        start = next((p for p in range(min(positions), first, -1) if _starts_anew(sentence, p)), None)
-        stop = next((p for p in range(max(positions) + 1, last + 1) if _starts_anew(sentence, p)), None)
+        start = next((p for p in range(min(positions), first, -1) if starts_anew(sentence, p)), None)
+        stop = next((p for p in range(max(positions) + 1, last + 1) if starts_anew(sentence, p)), None)
         first, cut_before = (first, cut_before) if start is None else (start, False)
         last, cut_after = (last, cut_after) if stop is None else (stop - 1, False)
     return sentence[first].start, sentence[last].end, cut_before, cut_after

@@ -7,7 +7,7 @@ neighbours. That is how a word that only these reviews use comes to mean somethi
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -36,6 +36,9 @@ class Clauses(NamedTuple):
     texts: Sequence[str]
     surroundings: Sequence[str]
     reviews: np.ndarray
+    kinds: Mapping[int, str] = {}
+    wordings: Mapping[int, str] = {}
+    """By position, the labels that are known without the heads, as a question shows "parking" to be a fault."""
 
 
 def blocks(size: int) -> Iterator[slice]:
@@ -54,6 +57,12 @@ class Space:
             np.concatenate([head(self.plain(block)) for block in blocks(size or 1)])
             for head in (heads.kind, heads.wording)
         )
+        for chances, head, known in (
+            (self.kinds, heads.kind, clauses.kinds),
+            (self.wordings, heads.wording, clauses.wordings),
+        ):
+            for place, label in known.items():
+                chances[place] = np.array(head.labels) == label
         total = sum(self.plain(block).sum(0) for block in blocks(size))
         self.centre = (total + CENTRE_PRIOR * heads.mean) / (size + CENTRE_PRIOR)
 

@@ -19,6 +19,7 @@ ONE_PHRASE = 0.7
 """What the cosine with a single phrase is worth, since the two may share no more than a noun."""
 KIND_WEIGHT = 0.25
 """A few phrases cover little, so being of the same built-in theme counts towards being like one."""
+SURE_OF_A_NAME = 0.6
 MAX_THEMES, MAX_EXAMPLES = 100, 5000
 
 OwnThemes = Mapping[str, Sequence[str]]
@@ -52,6 +53,9 @@ def themes_of(space: Space, own: OwnThemes | None) -> np.ndarray:
     head, texts = space.reader.heads.theme, space.clauses.texts
     chances = np.concatenate([head(space.plain(block), texts[block]) for block in blocks(len(texts) or 1)])
     built_in = np.where(space.verdicts(), OTHER, np.array(head.labels, object)[chances.argmax(1)])
+    # A thing that is only named, such as "parking", does not say what is wrong with it, where "noise" does.
+    named = np.array(list(space.clauses.kinds), int)
+    built_in[named[chances[named].max(1) < SURE_OF_A_NAME]] = OTHER
     if own is None:
         return built_in
     kept = np.isin(built_in, list(own))

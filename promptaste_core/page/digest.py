@@ -61,7 +61,8 @@ def _counted(analysis: Analysis, subject: Subject) -> str:
 def _fault(analysis: Analysis, problem: Problem) -> str:
     parts = [_counted(analysis, problem.subject)]
     if problem.cost and problem.cost.clear:
-        parts.append(f"They rate {problem.cost.drop:.1f} lower.")
+        together = f", together with {_text(others)}" if (others := outline.sharing(analysis, problem)) else ""
+        parts.append(f"They rate {problem.cost.drop:.1f} lower{together}.")
     if flag := outline.worst_group(analysis, problem.subject):
         parts.append(f"Worst in {_text(flag.grouping.titles[flag.first])} ({percent(*flag.share)}).")
     if flag := outline.change(analysis, problem.subject):

@@ -68,7 +68,7 @@ class Evidence:
             "exact": self.exact,
             "total": len(analysis.reviews),
             "columns": analysis.columns.text,
-            "by": [{"column": grouping.column, "names": grouping.titles} for grouping in analysis.groupings],
+            "by": [{"column": g.column, "names": g.titles, "blanks": g.blanks} for g in analysis.groupings],
             "periods": analysis.periods.titles if analysis.periods else [],
             "tones": POLARITIES,
             "issues": [name(analysis, Subject(issue=issue)) for issue in self._issues],

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from promptaste.analysis.analysis import FEWEST_TO_LEAD, Analysis
+from promptaste.analysis.analysis import FEWEST_TO_LEAD, Analysis, Problem
 from promptaste.analysis.findings import COMPLAINT, HIDDEN, UNASSIGNED, VERDICT, Subject
 from promptaste.grouping import themes
 from promptaste.statistics.comparisons import Flag
 from promptaste.statistics.groups import Grouping
+from promptaste.statistics.strata import LENGTH
 
 LISTED_GROUPS = 200
 TABLE_WIDTH = 14
@@ -53,6 +54,36 @@ def worst_group(analysis: Analysis, subject: Subject) -> Flag | None:
 
 def change(analysis: Analysis, subject: Subject) -> Flag | None:
     return next((flag for flag in analysis.changes if flag.subject == subject), None)
+
+
+def explained(analysis: Analysis, grouping: Grouping | None) -> list[Flag]:
+    """Its shares that differ only as its reviews do, the overall one first."""
+    flags = [flag for flag in analysis.explained if flag.grouping is grouping]
+    return sorted(flags, key=lambda flag: flag.subject != COMPLAINT)
+
+
+def why_unlike(analysis: Analysis, flag: Flag) -> str:
+    if flag.explained_by != LENGTH:
+        return (
+            f"the mix of {flag.explained_by} changed too. Within each {flag.explained_by} there is no such clear change"
+        )
+    higher, lower = (round(float(np.median(analysis.lengths[side]))) for side in flag.sides())
+    if flag.kind in ("higher", "peaked"):
+        lengths = f"those reviews have {higher:,} words at the median, against {lower:,}"
+    else:
+        lengths = "the median review went from {:,} words to {:,}".format(
+            *((higher, lower) if flag.kind == "fell" else (lower, higher))
+        )
+    return f"{lengths}, and a longer review names more. Among reviews of like length there is no such clear difference"
+
+
+def sharing(analysis: Analysis, problem: Problem) -> str:
+    """The problems whose cost is one with this one's."""
+    subjects = (
+        Subject(issue=other) if problem.subject.issue else Subject(theme=other)
+        for other in (problem.cost.shared_with if problem.cost else ())
+    )
+    return " and ".join(f"\u201c{name(analysis, subject)}\u201d" for subject in subjects)
 
 
 class GroupRow(NamedTuple):

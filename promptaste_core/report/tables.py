@@ -14,7 +14,7 @@ from promptaste.statistics.costs import Cost
 from promptaste.statistics.groups import NOWHERE, Grouping
 
 Cells = Sequence[Any]
-RATING_COLUMNS = ("rating_drop", "drop_low", "drop_high", "cost", "beyond_chance")
+RATING_COLUMNS = ("rating_drop", "drop_low", "drop_high", "cost", "beyond_chance", "shared_with")
 
 
 class Table(NamedTuple):
@@ -99,8 +99,12 @@ def _strengths(analysis: Analysis) -> Table:
 
 def _rating_cells(cost: Cost | None) -> Cells:
     if cost is None:
-        return [None, None, None, None, False]
-    return [*(round(figure, 4) for figure in (cost.drop, cost.low, cost.high, cost.of_average)), cost.clear]
+        return [None, None, None, None, False, ""]
+    return [
+        *(round(figure, 4) for figure in (cost.drop, cost.low, cost.high, cost.of_average)),
+        cost.clear,
+        ", ".join(cost.shared_with),
+    ]
 
 
 def _ranking(analysis: Analysis, side: Subject) -> Table:
@@ -159,7 +163,7 @@ def _by_theme(analysis: Analysis) -> Table:
 def _flags(analysis: Analysis) -> Table:
     rows = (
         [grouping.column, grouping.names[first], kind, theme, topic, *share, *rest, float(f"{p:.2g}"), issue]
-        for kind, grouping, first, _, (_, theme, topic, issue), share, rest, p in [
+        for kind, grouping, first, _, (_, theme, topic, issue), share, rest, p, _ in [
             *analysis.differences,
             *analysis.changes,
         ]

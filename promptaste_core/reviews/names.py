@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from promptaste.reviews.vocabulary import ENOUGH, PATTERNS, WORDS, Signs, points
+from promptaste.schemas.service import ColumnRole
 
 _COLUMN_WORDS = WORDS.body | WORDS.titles | WORDS.facts | WORDS.other_names
 
@@ -77,6 +78,14 @@ def text_signs(name: str) -> Signs:
             of_thing or of_author if title else fact or (of_thing and words & WORDS.descriptions)
         ),
     }
+
+
+def asks_for(name: str) -> ColumnRole:
+    spaced = PATTERNS["denied_like"].sub("dislike", " ".join(name_words(name)))
+    likes, dislikes, suggestions = (PATTERNS[role].search(spaced) for role in ("likes", "dislikes", "suggestions"))
+    if PATTERNS["any_comment"].search(spaced) or (likes and (dislikes or suggestions)):
+        return "open"
+    return "dislikes" if dislikes else "suggestions" if suggestions else "likes" if likes else "open"
 
 
 def date_signs(name: str) -> Signs:

@@ -14,7 +14,7 @@ ENOUGH = 10
 
 _DATA = tomllib.loads(Path(__file__).with_name("columns.toml").read_text(encoding="utf-8"))
 WORDS = SimpleNamespace(**{name: frozenset(words.split()) for name, words in _DATA["words"].items()})
-PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in _DATA["patterns"].items()}
+PATTERNS = {name: re.compile(text.replace("\n", ""), re.IGNORECASE) for name, text in _DATA["patterns"].items()}
 
 
 def points(signs: Signs, role: Role) -> dict[str, float]:

@@ -9,7 +9,8 @@ from scipy.special import ndtr
 from scipy.stats import hypergeom
 
 from promptaste.statistics.discoveries import RISK, adjusted
-from promptaste.statistics.groups import Grouping, Subject
+from promptaste.statistics.groups import NOWHERE, Grouping, Subject
+from promptaste.statistics.strata import explanations
 
 FEWEST = 5
 """Reviews on a subject that a test needs. Fewer could show little, and would take a share of the risk."""
@@ -34,6 +35,15 @@ class Flag(NamedTuple):
     """Of the other groups or periods."""
     p: float
     """Allowing for all the comparisons of its kind."""
+    explained_by: str = ""
+    """Where the difference does not hold of like reviews: `LENGTH`, or the column whose mix of groups changed."""
+
+    def sides(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of each review, whether it is on the side with the higher share, and whether it is on the other."""
+        codes = self.grouping.codes
+        inside = (self.first <= codes) & (codes <= self.last)
+        rest = ~inside & ~np.isin(codes, [NOWHERE, *self.grouping.blanks])
+        return (rest, inside) if self.kind == "fell" else (inside, rest)
 
 
 def wilson(count: int, total: int) -> tuple[float, float]:
@@ -48,13 +58,15 @@ def higher_groups(groupings: Sequence[Grouping], subjects: Mapping[Subject, np.n
     tested = {subject: reviews for subject, reviews in subjects.items() if len(reviews) >= FEWEST}
     flags = []
     for grouping in groupings:
-        total, groups = len(grouping.codes), np.flatnonzero(grouping.sizes >= FEWEST)
+        named = np.delete(np.arange(len(grouping.names)), grouping.blanks)
+        total, groups = grouping.sizes[named].sum(), named[grouping.sizes[named] >= FEWEST]
         for subject, reviews in tested.items():
-            counts, sizes = grouping.count(reviews)[groups], grouping.sizes[groups]
-            chances = hypergeom.sf(counts - 1, total, len(reviews), sizes)
+            counted = grouping.count(reviews)
+            found, counts, sizes = counted[named].sum(), counted[groups], grouping.sizes[groups]
+            chances = hypergeom.sf(counts - 1, total, found, sizes)
             for group, count, size, chance in zip(*(row.tolist() for row in (groups, counts, sizes, chances))):
                 flags.append(
-                    Flag("higher", grouping, group, group, subject, *_shares(count, size, len(reviews), total), chance)
+                    Flag("higher", grouping, group, group, subject, *_shares(count, size, found, total), chance)
                 )
     return _beyond_chance(flags)
 
@@ -65,6 +77,15 @@ def changes(periods: Grouping, subjects: Mapping[Subject, np.ndarray]) -> list[F
     tested = {subject: counts for subject, counts in counted.items() if counts.sum() >= FEWEST}
     flags = (_change(periods, subject, counts) for subject, counts in tested.items())
     return _beyond_chance(list(filter(None, flags)))
+
+
+def like_for_like(
+    flags: Sequence[Flag], subjects: Mapping[Subject, np.ndarray], lengths: np.ndarray, mixes: Sequence[Grouping] = ()
+) -> tuple[list[Flag], list[Flag]]:
+    """The flags that hold among reviews of like length and within the groups of each of `mixes`, and the others."""
+    reasons = explanations(((subjects[flag.subject], *flag.sides()) for flag in flags), lengths, mixes)
+    explained = [flag._replace(explained_by=reason) for flag, reason in zip(flags, reasons) if reason]
+    return [flag for flag, reason in zip(flags, reasons) if not reason], explained
 
 
 def _beyond_chance(flags: Sequence[Flag]) -> list[Flag]:

@@ -1,10 +1,11 @@
 """How much lower the reviews with a problem rate, allowing for problems that come together."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
+from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtr, stdtrit
 
 from promptaste.ragged import bounds_of, lengths_of
@@ -14,6 +15,8 @@ FEWEST = 5
 """Rated reviews with a problem, and without it, that an estimate needs."""
 FEWEST_TO_SHRINK = 8
 """Estimates that it takes to tell how much costs vary."""
+TOGETHER = 0.85
+"""The share of two problems' reviews that have both, from which their costs cannot be told apart."""
 
 
 class Cost(NamedTuple):
@@ -26,6 +29,8 @@ class Cost(NamedTuple):
     """Of the rated reviews."""
     clear: bool
     """The drop is beyond chance, allowing for the number of problems."""
+    shared_with: tuple[str, ...] = ()
+    """The problems that only come with this one. The cost is that of them all."""
 
     @property
     def of_average(self) -> float:
@@ -35,10 +40,36 @@ class Cost(NamedTuple):
 
 def estimate_costs(ratings: np.ndarray, problems: Mapping[str, np.ndarray]) -> dict[str, Cost]:
     """One least-squares fit of `ratings` (NaN where there is none) on all the problems, given as their reviews."""
-    columns, rated = [np.arange(len(ratings)), *problems.values()], np.isfinite(ratings)
+    if not problems:
+        return {}
+    bundles = _bundles(np.isfinite(ratings), problems)
+    costs = _fit(ratings, [np.unique(np.concatenate([problems[name] for name in bundle])) for bundle in bundles])
+    return {
+        name: cost._replace(shared_with=tuple(other for other in bundles[place] if other != name))
+        for place, cost in costs.items()
+        for name in bundles[place]
+    }
+
+
+def _design(rated: np.ndarray, columns: Sequence[np.ndarray]) -> csr_array:
+    """`[rated reviews, columns]`: 1 where the column lists the review."""
     bounds = bounds_of(lengths_of(columns))
-    design = csc_array((np.ones(bounds[-1]), np.concatenate(columns), bounds), (len(ratings), len(columns)))
-    design, ratings = design.tocsr()[rated], ratings[rated]
+    return csc_array((np.ones(bounds[-1]), np.concatenate(columns), bounds), (len(rated), len(columns))).tocsr()[rated]
+
+
+def _bundles(rated: np.ndarray, problems: Mapping[str, np.ndarray]) -> list[list[str]]:
+    """Each problem alone, or with those that only come with it."""
+    design = _design(rated, list(problems.values()))
+    both = (design.T @ design).toarray()
+    either = np.add.outer(np.diag(both), np.diag(both)) - both
+    count, labels = connected_components((both >= FEWEST) & (both >= TOGETHER * either))
+    return [[name for name, label in zip(problems, labels) if label == bundle] for bundle in range(count)]
+
+
+def _fit(ratings: np.ndarray, problems: Sequence[np.ndarray]) -> dict[int, Cost]:
+    """By the problems' positions."""
+    columns, rated = [np.arange(len(ratings)), *problems], np.isfinite(ratings)
+    design, ratings = _design(rated, columns), ratings[rated]
     counts, freedom = design.sum(0), len(ratings) - len(columns)
     if freedom < 2 * FEWEST or np.ptp(ratings) == 0:
         return {}
@@ -52,7 +83,7 @@ def estimate_costs(ratings: np.ndarray, problems: Mapping[str, np.ndarray]) -> d
     # Ratings vary more among complainers, which HC3 allows for. A few that happen to agree would make it too small.
     robust = np.einsum("r,rc,rc->c", (residuals / (1 - leverage)) ** 2, influence, influence)
     pooled = np.diag(inverse) * (residuals @ residuals) / freedom
-    # Two problems that only ever come together cannot be told apart.
+    # A problem whose reviews are just those of some others cannot be told from them.
     separable = np.isclose(np.diag(inverse @ products), 1)
     smaller_side = np.minimum(counts, len(ratings) - counts)
     kept = np.flatnonzero(separable & (smaller_side >= FEWEST))
@@ -68,8 +99,7 @@ def estimate_costs(ratings: np.ndarray, problems: Mapping[str, np.ndarray]) -> d
             for row in (drops, drops - margins, drops + margins, counts[kept] / len(ratings), clear & (drops > 0))
         )
     )
-    names = list(problems)
-    return {names[column - 1]: Cost(*figure) for column, figure in zip(kept, figures)}
+    return {column - 1: Cost(*figure) for column, figure in zip(kept.tolist(), figures)}
 
 
 def _shrunk(drops: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ import numpy as np
 
 NOWHERE = -1
 YEAR = timedelta(366)
+NO_VALUE = {"", "-", "?", "n/a", "#n/a", "nan", "null", "blank", "unknown", "undefined", "not set", "unspecified"}
 
 
 class Subject(NamedTuple):
@@ -38,6 +39,11 @@ class Grouping:
     @cached_property
     def sizes(self) -> np.ndarray:
         return self.count(np.arange(len(self.codes)))
+
+    @cached_property
+    def blanks(self) -> list[int]:
+        """The groups that stand for no value. What their reviews have in common is unknown, so they are no baseline."""
+        return [code for code, name in enumerate(self.names) if name.casefold().strip("()[]<>") in NO_VALUE]
 
     def count(self, reviews: np.ndarray) -> np.ndarray:
         """How many of these reviews each group has."""

@@ -27,9 +27,14 @@ def opinion_words(kind: str) -> dict[str, Polarity]:
 
 
 @cache
-def opinion_vocabulary() -> frozenset[str]:
+def opinion_polarities() -> dict[str, Polarity]:
     """The opinion words of every kind."""
-    return frozenset(word for kind in word_lists()["opinions"] for word in opinion_words(kind))
+    return {word: polarity for kind in word_lists()["opinions"] for word, polarity in opinion_words(kind).items()}
+
+
+@cache
+def opinion_vocabulary() -> frozenset[str]:
+    return frozenset(opinion_polarities())
 
 
 def is_negator(word: str) -> bool:

@@ -1,6 +1,7 @@
-"""Texts that no model is to read: empty ones, placeholders and those that are too long."""
+"""Texts that no model is to read: empty ones, placeholders, non-answers and those that are too long."""
 
 from promptaste.schemas.triplets import Result
+from promptaste.text.answers import is_wholly
 from promptaste.text.language import ENGLISH, Language
 
 MAX_CHARACTERS = 100_000
@@ -15,4 +16,6 @@ def screen(text: str, language: Language = ENGLISH) -> Result | None:
         return Result(text=text, status="empty", reason="no words")
     if len(text) < _PLACEHOLDER_LENGTH and language.placeholder.fullmatch(text):
         return Result(text=text, status="empty", reason="placeholder")
+    if is_wholly("non_answer", text):
+        return Result(text=text, status="empty", reason="non-answer")
     return None

@@ -27,11 +27,11 @@ function findingTest(filters) {
   return (f) => (!filters.tone || f.tone === filters.tone) && codes.every(([field, code]) => f[field] === code);
 }
 
-// "3" is one group, "3-9" a run of them, and "!3" all but one.
-function groupTest(selector) {
+// "3" is one group, "3-9" a run of them, and "!3" all the others that have a name.
+function groupTest(selector, blanks) {
   const outside = selector.startsWith("!");
   const [first, last = first] = selector.replace("!", "").split("-").map(Number);
-  return (code) => (first <= code && code <= last) !== outside;
+  return (code) => (first <= code && code <= last) !== outside && !(outside && blanks.includes(code));
 }
 
 function reviewTests(filters) {
@@ -42,8 +42,8 @@ function reviewTests(filters) {
     const test = findingTest(filters);
     tests.push((r) => r.findings.some(test));
   }
-  labels.by.forEach((_, column) => {
-    const test = filters[`by${column}`] && groupTest(filters[`by${column}`]);
+  labels.by.forEach(({ blanks }, column) => {
+    const test = filters[`by${column}`] && groupTest(filters[`by${column}`], blanks);
     if (test) tests.push((r) => test(r.groups[column]));
   });
   if (filters.since || filters.until) {
