@@ -127,8 +127,8 @@ def report(
             promptaste.load(model, threshold, device), ReviewTable(source, text_columns or ()), out, options
         )
     terminal.show_account(analysis.account)
-    for line in (analysis.columns, *analysis.notices):
-        terminal.err.print(terminal.printable(str(line)))
+    for line in (analysis.reading, *analysis.notices):
+        terminal.err.print(terminal.printable(line))
     terminal.out.print(f"The report is in {out}")
 
 

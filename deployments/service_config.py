@@ -6,6 +6,7 @@ from pathlib import Path
 from prefect.client.schemas.schedules import CronSchedule
 from pydantic import ValidationError
 
+from promptaste.analysis.scales import Scale
 from promptaste.evaluation.gold import BENCHMARKS, CHECKSUMS
 from promptaste.grouping.issue_file import IssueFile
 from promptaste.grouping.themes import read_themes
@@ -56,6 +57,8 @@ def _checked(domain: DomainConfig, base: Path) -> DomainConfig:
             "model": str(base / report.model) if report.model and (base / report.model).is_dir() else report.model,
         }
         report = report.model_copy(update=paths)
+        if report.rating_scale is not None:
+            Scale.read(report.rating_scale)
         if report.themes:
             read_themes(report.themes)
         if report.namer:

@@ -7,10 +7,12 @@ import math
 import os
 import re
 import stat
+import subprocess
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -47,6 +49,32 @@ def atomic_path(path: Path, private: bool = False) -> Iterator[Path]:
     alone.
     """
     path = Path(os.path.realpath(path))
+    with _partial(path, private) as partial:
+        yield partial
+        _finish(partial, path)
+        partial.replace(path)
+
+
+@contextmanager
+def atomic_paths(paths: Iterable[Path]) -> Iterator[dict[Path, Path]]:
+    """As `atomic_path`, for files that belong together: all are replaced, or none."""
+    real = {path: Path(os.path.realpath(path)) for path in paths}
+    with ExitStack() as stack:
+        partials = {path: stack.enter_context(_partial(real[path], False)) for path in real}
+        yield partials
+        for path, partial in partials.items():
+            _finish(partial, real[path])
+        # No system renames several files at once, so a process of its own session does, which a kill of ours spares.
+        names = [name for path, partial in partials.items() for name in (partial, real[path])]
+        command = [sys.executable, "-I", "-S", Path(__file__).with_name("replacing.py"), *names]
+        child = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace", start_new_session=True)
+        stack.callback(child.wait)
+        if (error := child.communicate()[1].strip()) or child.returncode:
+            raise PromptasteError(error or "Replacing the files was interrupted.")
+
+
+@contextmanager
+def _partial(path: Path, private: bool) -> Iterator[Path]:
     if path.exists() and not path.is_file():
         raise PromptasteError(f"Cannot write {path}: it is no ordinary file.")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -56,13 +84,15 @@ def atomic_path(path: Path, private: bool = False) -> Iterator[Path]:
         with FileLock(partial.with_suffix(".lock")):
             partial.touch(0o600 if private or path.exists() else 0o666, exist_ok=False)
             yield partial
-            with partial.open("rb+") as file:
-                os.fsync(file.fileno())
-            if path.exists():
-                _copy_permissions(path, partial)
-            partial.replace(path)
     finally:
         _remove_partial(partial)
+
+
+def _finish(partial: Path, path: Path) -> None:
+    with partial.open("rb+") as file:
+        os.fsync(file.fileno())
+    if path.exists():
+        _copy_permissions(path, partial)
 
 
 def _copy_permissions(source: Path, target: Path) -> None:
@@ -89,7 +119,8 @@ def _remove_abandoned(path: Path) -> None:
 
 def _remove_partial(partial: Path) -> None:
     partial.unlink(missing_ok=True)
-    partial.with_suffix(".lock").unlink(missing_ok=True)
+    for suffix in (".old", ".lock"):
+        partial.with_suffix(suffix).unlink(missing_ok=True)
 
 
 def is_locked(path: Path) -> bool:
@@ -136,7 +167,10 @@ def encoding_of(file: IO[bytes]) -> str:
     as_utf_8 = sample.decode(errors="replace")
     if len(_UTF_8_CHARACTER.findall(as_utf_8)) >= len(as_utf_8) - len(sample.decode(errors="ignore")):
         return "utf_8_sig"
-    matches = from_bytes(sample, cp_isolation=CODE_PAGES, threshold=math.inf, preemptive_behaviour=False)
+    # Western text has an accent here and there. Other scripts have whole words of bytes that are not ASCII.
+    in_words, in_all = (sum(map(len, re.findall(rb"[\xa1-\xff]{%d,}" % least, sample))) for least in (4, 1))
+    pages = CODE_PAGES[1:] if in_words > max(in_all / 2, 15) else CODE_PAGES
+    matches = from_bytes(sample, cp_isolation=pages, threshold=math.inf, preemptive_behaviour=False)
     fits = [
         (round(match.chaos, 1), CODE_PAGES.index(name)) for match in matches for name in match.could_be_from_charset
     ]

@@ -61,7 +61,7 @@ def drafting(out: Output, domain: str, aspects: Artifact, settings: DraftSetting
     )
 
 
-@stage(version=1)
+@stage(version=2)
 def review_sampling(out: Output, file: Path, text_columns: tuple[str, ...], sentences: int, seed: int) -> None:
     from promptaste.reviews.reader import ReviewTable
     from promptaste.reviews.sampling import sample_sentences

@@ -1,14 +1,17 @@
 from contextlib import suppress
 from datetime import date
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from promptaste.analysis.scales import on_found_scale
 from promptaste.reviews.dates import parse_dates
 from promptaste.reviews.ratings import parse_ratings
 from promptaste.reviews.reader import ReviewTable
 from promptaste.schemas.errors import PromptasteError
+from promptaste.statistics.groups import by_value
 
 SPELLINGS = [
     *("%Y-%m-%d", "%Y-%m-%dT23:30:00.000-08:00", "%Y/%m/%d 9:05:01 PM GMT+2", "%Y%m%d", "%Y%m%d103000"),
@@ -64,7 +67,7 @@ def test_what_programs_write_for_no_date():
         (["02/03/2026", "25/03/2026"], "month-first", "'25/03/2026' is not month-first"),
         (["03/25/2026", "25/03/2026"], None, "mixes two orders"),
         (["a week ago", "3 months ago"], None, "relative dates"),
-        (["3. April 2024", "5. Mai 2024", "5. Juni 2024"], None, "cannot be read.*Juni"),
+        (["3. April 2024", "5 maja 2024", "5 lipca 2024"], None, "cannot be read.*lipca"),
         (["2024-03-02", "2024-15-01", "2024-20-03"], None, "cannot be read.*2024-15-01"),
         (["soon"], None, "holds no dates"),
     ],
@@ -82,7 +85,7 @@ def test_a_stated_order_holds_for_numeric_dates_only():
 
 def ratings(tmp_path, *values):
     (tmp_path / "a.tsv").write_text("text\trating\n" + "".join(f"Nice bed\t{v}\n" for v in values), encoding="utf-8")
-    return parse_ratings(ReviewTable(tmp_path / "a.tsv").distinct("rating"), "rating")
+    return parse_ratings(ReviewTable(tmp_path / "a.tsv").distinct("rating"), "rating")[0]
 
 
 def test_ratings_as_sites_spell_them(tmp_path):
@@ -95,10 +98,43 @@ def test_ratings_as_sites_spell_them(tmp_path):
         "4 stars",
         "FOUR",
         "4 - Good",
+        "4,0 von 5 Sternen",
+        *("5-Apr", "04-May", "2024-04-05", "4/5/2024"),  # What spreadsheets make of 4/5.
         "\u2605" * 4 + "\u2606",
     ]
-    assert ratings(tmp_path, *fours, "", "n/a", "-1", "nan", "2024-01-02") == dict.fromkeys(fours, 4)
-    with pytest.raises(PromptasteError, match="several scales"):
-        ratings(tmp_path, "4/5", "4/10")
+    assert ratings(tmp_path, *fours, "", "n/a", "6 - Cannot say", "nan", "2024-01-02") == dict.fromkeys(fours, 4)
+    assert ratings(tmp_path, "4/5", "4/10", "60%") == {"4/5": 4, "4/10": 2, "60%": 3}
     with pytest.raises(PromptasteError, match="no ratings"):
         ratings(tmp_path, "Good")
+
+
+def test_a_word_s_place_depends_on_its_scale(tmp_path):
+    assert ratings(tmp_path, "good", "Bad")["good"] == 1
+    assert ratings(tmp_path, "Poor", "Fair", "Good", "Very good", "Excellent")["Good"] == 3
+    assert ratings(tmp_path, "Terrible", "Poor", "Average", "Good", "Excellent")["Good"] == 4
+
+
+def rated(chance, low, high, size=300):
+    """Ratings that lean high, and tones that follow them loosely."""
+    liking = chance.beta(1.2, 0.6, size)
+    return np.round(low + liking * (high - low)), np.round(2 * liking - 1 + chance.normal(0, 0.6, size)).clip(-1, 1)
+
+
+@pytest.mark.parametrize(("low", "high"), [(1, 5), (0, 5), (0, 10), (1, 10), (1, 6), (1, 7), (0, 100), (-3, 3), (0, 1)])
+def test_a_sound_scale_is_left_as_it_is(low, high):
+    chance, changed = np.random.default_rng(0), 0
+    for _ in range(30):
+        numbers, tones = rated(chance, low, high)
+        found = on_found_scale(numbers, tones, [by_value("site", list(map(str, chance.geometric(0.2, 300))))], None)
+        changed += not np.array_equal(found.values, numbers) or found.scale.best != high
+    assert changed <= 1
+
+
+@pytest.mark.parametrize(("high", "code"), [(5, 0), (5, 6), (5, 9), (5, -1), (10, 0), (10, 11), (10, 99), (100, 999)])
+def test_a_code_for_no_answer_is_found(high, code):
+    chance, found = np.random.default_rng(0), 0
+    for _ in range(30):
+        numbers, tones = rated(chance, 1, high, 600)
+        numbers[:80] = code
+        found += np.array_equal(np.isnan(on_found_scale(numbers, tones, [], None).values), np.arange(600) < 80)
+    assert found >= 27

@@ -5,11 +5,14 @@ import signal
 import stat
 import subprocess
 import sys
+import time
 
 import pytest
 from conftest import EXAMPLES, cli
 
 from promptaste.files import atomic_path, write_text
+from promptaste.replacing import replace_all
+from promptaste.report import outputs
 from promptaste.schemas.errors import PromptasteError
 
 KILLED_WRITER = """
@@ -75,3 +78,48 @@ def test_onnx_runtime_keeps_no_telemetry(model, tmp_path, code):
     """In a bare environment, because it stays quiet by itself where it sees a CI variable."""
     subprocess.run([sys.executable, "-c", code, model], env={"HOME": str(tmp_path)}, check=True)
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_report_that_fails_leaves_all_of_the_old_one(model, tmp_path, monkeypatch):
+    def full_disk(_analysis):
+        raise OSError("No space left on device")
+
+    (tmp_path / "new.csv").write_text("review\nThe lift was broken.\n")
+    cli("report", model, EXAMPLES, "--out", tmp_path / "out/report.html")
+    before = contents(tmp_path / "out")
+    monkeypatch.setattr(outputs, "digest", full_disk)
+    cli("report", model, tmp_path / "new.csv", "--out", tmp_path / "out/report.html", ok=False)
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_file_that_cannot_be_replaced_brings_back_the_others(tmp_path):
+    for name in ("a", "a.partial", "b.partial", "c"):
+        (tmp_path / name).write_text(name)
+    with pytest.raises(FileNotFoundError):
+        replace_all([(tmp_path / f"{name}.partial", tmp_path / name) for name in "abc"])
+    assert contents(tmp_path) == {tmp_path / "a": b"a", tmp_path / "c": b"c"}
+
+
+def test_a_writer_that_is_killed_among_its_renames_leaves_all_the_new_files(tmp_path):
+    code = """
+import pathlib, sys
+from promptaste.files import atomic_paths
+with atomic_paths(map(pathlib.Path, sys.argv[1:])) as partials:
+    for partial in partials.values():
+        partial.write_text("new")
+"""
+    paths = [tmp_path / str(number) for number in range(100)]
+    writer = subprocess.Popen([sys.executable, "-c", code, *paths], start_new_session=True)
+    while not paths[0].exists() and writer.poll() is None:
+        pass
+    if writer.returncode is None:
+        os.killpg(writer.pid, signal.SIGKILL)
+    writer.wait()
+    deadline = time.monotonic() + 20
+    while not paths[-1].exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert [path.read_text() for path in paths] == ["new"] * 100

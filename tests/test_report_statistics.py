@@ -1,4 +1,5 @@
 from datetime import date, timedelta
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -7,9 +8,10 @@ from sklearn.linear_model import LinearRegression
 
 from promptaste.analysis.findings import COMPLAINT, Subject
 from promptaste.page.charts import TimeAxis
-from promptaste.statistics.comparisons import changes, higher_groups, wilson
+from promptaste.statistics.comparisons import changes, higher_groups, like_for_like, wilson
 from promptaste.statistics.costs import estimate_costs
 from promptaste.statistics.groups import by_period, by_value, stray_days
+from promptaste.statistics.strata import Lengths, stratified_chance
 
 
 def months(sizes):
@@ -43,7 +45,8 @@ def test_a_small_problem_s_cost_is_moved_towards_the_others():
 def test_no_cost_is_given_where_the_ratings_cannot_tell():
     ratings, some = np.arange(100.0) % 5, np.arange(20)
     problems = {"one": some, "its twin": some, "rare": np.array([50, 51]), "plain": np.arange(60, 80)}
-    assert list(estimate_costs(ratings, problems)) == ["plain"]
+    shared = {name: cost.shared_with for name, cost in estimate_costs(ratings, problems).items()}
+    assert shared == {"one": ("its twin",), "its twin": ("one",), "plain": ()}
     assert not estimate_costs(np.full(100, 5.0), problems)
 
 
@@ -55,8 +58,8 @@ def test_a_group_is_flagged_by_fishers_test_allowing_for_the_others():
     grouping = by_value("site", ["North"] * 30 + [" north"] * 20 + ["South"] * 40 + [""] * 10)
     assert (grouping.titles, grouping.sizes.tolist()) == (["North", "South", "(blank)"], [50, 40, 10])
     (flag,) = higher_groups([grouping], {COMPLAINT: np.r_[0:4, 50:70]})
-    assert (flag.first, flag.share, flag.rest) == (1, (20, 40), (4, 60))
-    assert flag.p == pytest.approx(3 * fisher_exact([[20, 20], [4, 56]], "greater").pvalue)
+    assert (flag.first, flag.share, flag.rest) == (1, (20, 40), (4, 50))
+    assert flag.p == pytest.approx(2 * fisher_exact([[20, 20], [4, 46]], "greater").pvalue)
 
 
 @pytest.mark.parametrize(
@@ -113,3 +116,36 @@ def test_strays_are_few_and_far():
     assert stray_days([*year, *odd]) == odd
     assert not stray_days([*year, *(date(year, 6, 1) for year in range(2015, 2026))])
     assert not stray_days([*year, *(date(2019, 1, day) for day in range(1, 30))])
+
+
+def test_a_blank_group_is_no_baseline():
+    grouping = by_value("version", ["8.1"] * 100 + ["8.0"] * 20 + [""] * 200 + ["N/A"] * 100)
+    assert not higher_groups([grouping], {COMPLAINT: np.r_[0:50, 100:110]})
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_stratified_chance_is_that_of_every_rearrangement_within_strata(seed):
+    has, inside = np.random.default_rng(seed).random((2, 3, 5)) < 0.5
+    ways = [
+        [own[list(places)].sum() for places in combinations(range(5), side.sum())] for own, side in zip(has, inside)
+    ]
+    oracle = np.mean([sum(hits) >= (has & inside).sum() for hits in product(*ways)])
+    assert stratified_chance(has.ravel(), inside.ravel(), np.arange(3).repeat(5)) == pytest.approx(oracle)
+
+
+def test_large_counts_in_one_stratum_come_near_fishers_test():
+    has, inside = np.r_[np.arange(500) < 240, np.arange(500) < 200], np.arange(1000) < 500
+    oracle = fisher_exact([[240, 260], [200, 300]], "greater").pvalue
+    assert stratified_chance(has, inside, np.zeros(1000)) == pytest.approx(oracle, rel=0.05)
+
+
+@pytest.mark.parametrize(("longer", "rise", "least", "most"), [(3, 1, 0, 2), (1, 2.5, 28, 30), (2, 3, 27, 30)])
+def test_a_rise_is_flagged_if_it_is_not_only_in_length(longer, rise, least, most):
+    chance, periods, late, flagged = np.random.default_rng(0), months([100] * 10), np.arange(1000) >= 500, 0
+    for _ in range(30):
+        sentences = 1 + chance.poisson(chance.gamma(2, np.where(late, longer, 1)))
+        counts = chance.binomial(sentences, 0.03 * np.where(late, rise, 1), (4, 1000))
+        subjects = {Subject("NEG", str(number)): np.flatnonzero(row) for number, row in enumerate(counts)}
+        lengths = Lengths(8 * sentences, 8 * (sentences - counts.sum(0)).clip(min=0))
+        flagged += bool(like_for_like(changes(periods, subjects), subjects, lengths)[0])
+    assert least <= flagged <= most

@@ -107,6 +107,8 @@ LAYOUTS = {
     "a complaints log": "*Complaint=text|Resolution comments=reply|Follow-up comments=more|ai_summary=title",
     "wrapped fields": "*node.body=text|+node.rating=stars|dates.experiencedDate=date|@dates.publishedDate=date",
     "a survey's time": "*Comment=text|@Response Timestamp=date",
+    "a longer name": "Food rating=stars|+Product Rating=stars|*Feedback=text",
+    "a question": "How satisfied were you with the lift?=stars|+How was your visit today?=stars|*Comments=text",
     "an index": "=n|*text=text",
     "other languages": "@Datum=date|Name=name|*Bewertung=text",
 }
@@ -195,7 +197,12 @@ LONG = "The room was clean and the bed was comfortable but the wifi was slow all
         (["review_id,text", "1.1E+18,Nice bed", "1.1E+18,Bad bar", "N/A,Big pool", "N/A,Rude staff"], []),
         (["id,page,text", "1,a,Nice bed", "2,a,Bad bar", "3,a,Bad bar", "1,b,Nice bed", "2,b,Big pool"], [4]),
         (["id,text", "h,Nice bed", "h,Nice bed", "h,Bad bar", "h,Big pool"], []),
-        (["who,text", "a,Nice bed", "a,Nice bed", f"a,{LONG}", f"b,{LONG}", f"a,{LONG}"], [5]),
+        (["who,text", "a,Nice bed", "a,Nice bed", f"a,{LONG}", f"b,{LONG}", f"a,{LONG}"], [4, 5]),
+        (["id,text", f"1,{LONG}", f"2,{LONG.upper()}!", f"3,{LONG} at all"], [2]),
+        (["author,date,text", "a,2024-01-15,Nice bed", "b,2024-01-15,Nice bed", "a,2024-01-15,Nice bed"], [3]),
+        (["n,user,date,text", "1,a,2024-01-15 10:40,Nice bed", "2,a,2024-01-15 10:40,Nice bed"], [2]),
+        (["author,date,text", "Anonymous,2024-01-15,Nice bed", "Anonymous,2024-01-15,Nice bed"], []),
+        (["author,date,item,text", "a,2024-01-15,x,Nice bed", "a,2024-01-15,y,Nice bed"], []),
     ],
 )
 def test_repeats(tmp_path, rows, repeats):

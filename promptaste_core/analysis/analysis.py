@@ -1,7 +1,9 @@
 """From a review file to all that a report says."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,9 +21,11 @@ from promptaste.analysis.findings import (
     Index,
     Subject,
     counted_review,
+    lengths_of,
 )
 from promptaste.analysis.issues import Complaints, find_strengths
 from promptaste.analysis.options import Columns, ReportOptions
+from promptaste.analysis.scales import Ratings
 from promptaste.extraction.extractor import Extractor
 from promptaste.grouping.issue import Issue, merged_ids
 from promptaste.grouping.issue_file import IssueFile
@@ -35,7 +39,8 @@ from promptaste.running.rows import Account, ReviewResult, extract_rows
 from promptaste.schemas.issues import Tally
 from promptaste.statistics.comparisons import changes, higher_groups, like_for_like
 from promptaste.statistics.costs import Cost, estimate_costs
-from promptaste.statistics.groups import by_period, by_value, stray_days
+from promptaste.statistics.groups import Grouping, by_period, by_value, stray_days
+from promptaste.text.personal import masked, masked_value
 
 if TYPE_CHECKING:
     from promptaste.grouping.namer import Namer
@@ -68,7 +73,8 @@ class Analysis:
         self.title = options.title or f"What reviews say: {', '.join(self.model.domains)}"
         self.account, self._left_out = Account(), Counter[str]()
         self.reviews = self._counted(extract_rows(extractor, file, self.account))
-        self.ratings = np.array([review.rating for review in self.reviews], float)
+        self.groupings = [self._grouping(c, [r.groups[i] for r in self.reviews]) for i, c in enumerate(self.columns.by)]
+        self.ratings, self.scale, self._of_ratings = self._rated()
         self._whole = whole_spellings(self.model.domains)
         self.aspects = Counter(aspect for review in self.reviews for m in review.mentions if (aspect := m.aspect))
         self.topic_of = group_topics(self.aspects, edited, self._reader, self._whole)
@@ -86,12 +92,11 @@ class Analysis:
         self.issues = self._ranked(self.index.by_issue(COMPLAINT))
         self.problems = self._ranked([subject for subject in self.index.by_theme() if subject.theme != OTHER])
 
-        self.groupings = [by_value(c, [r.groups[i] for r in self.reviews]) for i, c in enumerate(self.columns.by)]
         self._strays = stray_days([review.day for review in self.reviews if review.day])
         days = [None if review.day in self._strays else review.day for review in self.reviews]
         self.periods = by_period(self.columns.date or "", days)
         compared = {subject: self.index.reviews(subject) for subject in self.compared}
-        self.lengths = np.array([review.length for review in self.reviews], int)
+        self.lengths = lengths_of(self.reviews)
         self.differences, of_groups = like_for_like(higher_groups(self.groupings, compared), compared, self.lengths)
         moved = changes(self.periods, compared) if self.periods else []
         self.changes, of_periods = like_for_like(moved, compared, self.lengths, self.groupings)
@@ -116,6 +121,23 @@ class Analysis:
 
     def _says_nothing(self, row: ReviewResult) -> bool:
         return any(says_nothing(self.columns.roles[column], text) for column, text in row.review.texts.items())
+
+    def _grouping(self, column: str, values: Sequence[str]) -> Grouping:
+        grouping = by_value(column, values)
+        if self.options.keep_personal:
+            return grouping
+        # Masks can be alike, so a number keeps their groups apart.
+        masks = {name: masked_value(name, column) for name in grouping.names}
+        names = [name if mask == name else f"{mask} ({code + 1})" for code, (name, mask) in enumerate(masks.items())]
+        return replace(grouping, names=names, titles=[name or title for name, title in zip(names, grouping.titles)])
+
+    def _rated(self) -> Ratings:
+        sources = [self._grouping(self.columns.source, [r.source for r in self.reviews])] if self.columns.source else []
+        numbers, tones = (np.array([getattr(r, name) for r in self.reviews], float) for name in ("rating", "tone"))
+        ratings = self.columns.rated(numbers, tones, [*sources, *self.groupings])
+        for review, rating in zip(self.reviews, ratings.values.round(4).tolist()):
+            review.rating = None if math.isnan(rating) else rating
+        return ratings
 
     def _give_topics(self) -> None:
         for review in self.reviews:
@@ -159,6 +181,11 @@ class Analysis:
         return self._most_frequent(p for p in self.issues if self.named[p.subject.issue].kind == "request")
 
     @cached_property
+    def wishes(self) -> int:
+        """The reviews that answer a question with a wish."""
+        return sum(any(mention.implied == "wish" for mention in review.mentions) for review in self.reviews)
+
+    @cached_property
     def serious(self) -> list[Problem]:
         return self._most_frequent(p for p in self.issues if self.named[p.subject.issue].serious)
 
@@ -184,9 +211,17 @@ class Analysis:
         return [COMPLAINT, *(problem.subject for problem in problems), *self.faulted[:COMPARED_TOPICS]]
 
     @property
+    def reading(self) -> str:
+        """The columns that were taken, and how."""
+        return self._shown(self.columns.describe(self.scale))
+
+    def _shown(self, text: str) -> str:
+        return text if self.options.keep_personal else masked(text)
+
+    @property
     def notices(self) -> Sequence[str]:
         """What the reader of the figures must know first."""
-        notices = list(self.columns.faults)
+        notices = [*self.columns.faults, *self._of_ratings]
         if foreign := self._left_out["not English"]:
             written = foreign + len(self.reviews)
             notices.append(f"Not in English, and so left out of every figure: {foreign:,} of {written:,} reviews.")
@@ -200,13 +235,13 @@ class Analysis:
             notices.append(f"Reviews that are undated, and so left out of the trend: {undated:,}.")
         if strays := [review.day for review in self.reviews if review.day in self._strays]:
             notices.append(f"Dated far from all others, as {strays[0]} is, and left out of the trend: {len(strays):,}.")
-        if self.columns.rating and (unrated := np.isnan(self.ratings).sum()):
+        if self.columns.rating and self.scale and (unrated := np.isnan(self.ratings).sum()):
             notices.append(f"Reviews that have no rating, and so are left out of the costs: {unrated:,}.")
         if hidden := self.index.count(Subject("NEG", issue=HIDDEN)):
             notices.append(f"Reviews with an issue that the issue file hides: {hidden:,}.")
         if not self._reader.is_trained:
             notices.append("This model is of an earlier release. Build it again for better issues.")
-        return notices
+        return list(map(self._shown, notices))
 
 
 def _namer(options: ReportOptions) -> "Namer | None":

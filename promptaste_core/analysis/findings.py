@@ -1,7 +1,7 @@
 """The reviews that a report counts, and what each of them says."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -16,8 +16,10 @@ from promptaste.grouping.topics import normal_form
 from promptaste.reviews.cells import cell_text
 from promptaste.running.rows import ReviewResult
 from promptaste.schemas.marking import Run
-from promptaste.schemas.triplets import Polarity, Result
+from promptaste.schemas.triplets import NO_ASPECT, Polarity, Result, Span
 from promptaste.statistics.groups import Subject
+from promptaste.statistics.strata import Lengths
+from promptaste.text.personal import masked
 from promptaste.text.words import split_words, word_range
 
 VERDICT, UNASSIGNED, HIDDEN = "(verdict)", "(none)", "(hidden)"
@@ -88,12 +90,26 @@ class CountedReview:
     day: date | None
     rating: float | None
     groups: tuple[str, ...]
+    source: str
     mentions: list[Mention]
 
     @property
-    def length(self) -> int:
-        """In words."""
-        return sum(len(text.split()) for text in self.texts.values())
+    def tone(self) -> float:
+        """From -1 if it only complains to 1 if it only praises."""
+        praise, complaints = (sum(m.polarity == side for m in self.mentions) for side in ("POS", "NEG"))
+        return (praise - complaints) / max(praise + complaints, 1)
+
+
+def lengths_of(reviews: Sequence[CountedReview]) -> Lengths:
+    def complaining(review: CountedReview) -> int:
+        words, ends = 0, Counter[str]()
+        for m in sorted((m for m in review.mentions if m.polarity == "NEG"), key=lambda m: m.quote_at):
+            start, end = max(m.quote_at[0], ends[m.column]), max(m.quote_at[1], ends[m.column])
+            words, ends[m.column] = words + len(m.text[start:end].split()), end
+        return words
+
+    whole = np.array([sum(len(text.split()) for text in review.texts.values()) for review in reviews], int)
+    return Lengths(whole, (whole - np.array(list(map(complaining, reviews)), int)).clip(min=0))
 
 
 def counted_review(row: ReviewResult, position: int, columns: Columns) -> CountedReview:
@@ -103,7 +119,7 @@ def counted_review(row: ReviewResult, position: int, columns: Columns) -> Counte
         return cell_text(row.review.values.get(column)) if column else ""
 
     results = {
-        column: result
+        column: result if columns.keep_personal else _masked(result)
         for column, result in row.results.items()
         if result.status == "extracted" or says_nothing(columns.roles[column], result.text)
     }
@@ -114,6 +130,7 @@ def counted_review(row: ReviewResult, position: int, columns: Columns) -> Counte
         columns.days.get(cell(columns.date)),
         columns.ratings.get(cell(columns.rating)),
         tuple(_encodable(cell(column)) for column in columns.by),
+        _encodable(cell(columns.source)),
         [
             mention
             for column, result in results.items()
@@ -122,6 +139,19 @@ def counted_review(row: ReviewResult, position: int, columns: Columns) -> Counte
             )
         ],
     )
+
+
+def _masked(result: Result) -> Result:
+    """A mask is no aspect and no opinion."""
+    if (text := masked(result.text)) == result.text:
+        return result
+
+    def kept(span: Span) -> Span:
+        shown = Span.of(text, span.start, span.end)
+        return shown if any(map(str.isalnum, shown.text)) else NO_ASPECT
+
+    findings = (finding.moved(kept) for finding in result.findings)
+    return Result.of(text, (finding for finding in findings if finding.opinion), sentences=result.sentences)
 
 
 def _encodable(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import hypergeom
 
-from promptaste.analysis.findings import CountedReview
+from promptaste.analysis.findings import CountedReview, lengths_of
 from promptaste.schemas.issues import Tally
 from promptaste.statistics.comparisons import Share
 from promptaste.statistics.discoveries import RISK, adjusted
@@ -80,8 +80,7 @@ def since(
     changes.sort(key=lambda change: (-change.since.reviews, -change.before.reviews, change.issue))
     higher = [change for change, chance in zip(changes, adjusted(list(map(_chance, changes)))) if chance < RISK]
     if held >= TYPICAL * before.reviews:
-        lengths = np.array([review.length for review in reviews])
-        reasons = explanations(((issues[change.issue], added, ~added) for change in higher), lengths, mixes)
+        reasons = explanations(((issues[change.issue], added, ~added) for change in higher), lengths_of(reviews), mixes)
         higher = [change for change, reason in zip(higher, reasons) if not reason]
     new = [c for c in changes if c.issue not in counted and (c in higher or (c.since.reviews and not c.before.reviews))]
     rising = [change for change in higher if change.issue in counted]

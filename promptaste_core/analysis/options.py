@@ -7,13 +7,18 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
+
+from promptaste.analysis.scales import Ratings, Scale, on_found_scale, on_stated_scale
 from promptaste.reviews.columns import quoted, resolve
 from promptaste.reviews.dates import DateOrder, parse_dates
-from promptaste.reviews.names import asks_for
+from promptaste.reviews.names import asks_for, name_words
 from promptaste.reviews.ratings import parse_ratings
 from promptaste.reviews.reader import ReviewTable
+from promptaste.reviews.vocabulary import WORDS
 from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.service import ColumnRole
+from promptaste.statistics.groups import Grouping
 
 
 @dataclass(frozen=True)
@@ -48,9 +53,29 @@ class Columns:
         self.date, self.days = self._read(
             asked, file.date_column, partial(parse_dates, order=options.date_order), "There is no trend."
         )
-        self.rating, self.ratings = self._read(
-            options.rating_column, file.rating_column, parse_ratings, "No rating is used."
+        self.scale = None if options.rating_scale is None else Scale.read(options.rating_scale)
+        self._tops: list[float] = []
+        asked = options.rating_column or (file.rating_column if self.scale else None)
+        self.rating, self.ratings = self._read(asked, file.rating_column, self._parse_ratings, "No rating is used.")
+        self.source = next(
+            (c for c in file.columns if WORDS.sources.intersection(name_words(c)[-2:]) and c not in self.by), None
         )
+        """The column that names each review's site, whose scale may be its own."""
+        self.keep_personal = options.keep_personal
+
+    def _parse_ratings(self, values: set[str], column: str) -> dict[str, float]:
+        ratings, self._tops = parse_ratings(values, column, self.scale and max(self.scale))
+        return ratings
+
+    def rated(self, numbers: np.ndarray, tones: np.ndarray, sources: Sequence[Grouping]) -> Ratings:
+        """Each review's number as a rating."""
+        if self.scale:
+            return on_stated_scale(numbers, self.scale)
+        ratings = on_found_scale(numbers, tones, sources, min(self._tops, default=None))
+        if self._tops[1:]:
+            tops = " and ".join(f"{top:g}" for top in self._tops)
+            ratings.notices.append(f"Ratings are out of {tops}. All are brought to a scale out of {self._tops[0]:g}.")
+        return ratings
 
     def _read[T](
         self, asked: str | None, found: str | None, read: Callable[[set[str], str], dict[str, T]], loss: str
@@ -64,12 +89,14 @@ class Columns:
             self.faults.append(f"{loss} {error}")
             return None, {}
 
-    def __str__(self) -> str:
+    def describe(self, scale: Scale | None) -> str:
         parts = [
             self._file.describe(),
             f"Roles: {', '.join(f'{column[:100]!r} is {role}' for column, role in self.roles.items())}.",
             f"Dates from {self.date!r}." if self.date else "No dates are used; see --date-column.",
-            f"Ratings from {self.rating!r}." if self.rating else "No ratings are used; see --rating-column.",
+            f"Ratings from {self.rating!r}, on a scale of {scale}."
+            if self.rating and scale
+            else "No ratings are used; see --rating-column.",
         ]
         if self._file.id_column:
             parts.append(f"Ids from {self._file.id_column!r}.")

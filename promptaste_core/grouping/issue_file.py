@@ -37,7 +37,6 @@ class IssueFile:
     """With no path, or no file, it has no issues yet."""
 
     def __init__(self, path: Path | None) -> None:
-        self.path = path
         if path and path.exists() and path.stat().st_size > MAX_BYTES:
             raise PromptasteError(f"{path} is over {MAX_BYTES // 10**6} MB, and so is no issue file.")
         self._text = read_text(path) if path and path.exists() else ""
@@ -51,9 +50,8 @@ class IssueFile:
         except ValueError as error:
             raise PromptasteError(f"Cannot read the issue file {path}: {error}.") from None
 
-    def save(self, issues: Sequence[Issue], searched: str, runs: Sequence[Tally]) -> None:
+    def save(self, issues: Sequence[Issue], searched: str, runs: Sequence[Tally], path: Path) -> None:
         """Update what the program wrote, and add the new issues. All else stays as it was typed, comments too."""
-        assert self.path
         document = tomlkit.parse(self._text if self._text.strip() else HEADING)
         ours, tables = {issue.id: issue for issue in issues}, document.setdefault("issue", tomlkit.aot())
         for table, present in zip(tables, self.issues):
@@ -67,7 +65,7 @@ class IssueFile:
                 _update(table.add("id", issue.id), issue, Issue())
                 tables.append(table)
         document.update(format=ISSUES_FORMAT, searched=searched, runs=_runs(runs))
-        write_text(self.path, tomlkit.dumps(document))
+        write_text(path, tomlkit.dumps(document))
 
 
 def _checksum(text: str) -> str:

@@ -18,7 +18,6 @@ class TopicMap:
     """Every row and cell stays as it was typed, in its place. A report changes only the counts, and adds rows."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
         self._rows, self._header = _read(path)
         if "mentions" not in self._names():
             after = self._names().index("topic") + 1
@@ -37,7 +36,7 @@ class TopicMap:
     def _cell(self, row: list[str], column: str) -> str:
         return row[self._names().index(column)].strip().removeprefix("'")
 
-    def save(self, topics: Mapping[str, str], counts: Counter[str]) -> None:
+    def save(self, topics: Mapping[str, str], counts: Counter[str], path: Path) -> None:
         names, out = self._names(), io.StringIO()
         writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerows(self._rows[: self._header + 1])
@@ -54,7 +53,7 @@ class TopicMap:
         for aspect in sorted(new, key=lambda a: (-sizes[topics[a]], topics[a], -counts[a], a)):
             values = dict(zip(COLUMNS, (aspect, topics[aspect], counts[aspect])))
             writer.writerow(defused(values.pop(name, "")) for name in names)
-        write_text(self.path, "\ufeff" + out.getvalue())
+        write_text(path, "\ufeff" + out.getvalue())
 
 
 def _names(row: list[str]) -> list[str]:

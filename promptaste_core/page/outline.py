@@ -67,7 +67,7 @@ def why_unlike(analysis: Analysis, flag: Flag) -> str:
         return (
             f"the mix of {flag.explained_by} changed too. Within each {flag.explained_by} there is no such clear change"
         )
-    higher, lower = (round(float(np.median(analysis.lengths[side]))) for side in flag.sides())
+    higher, lower = (round(float(np.median(analysis.lengths.whole[side]))) for side in flag.sides())
     if flag.kind in ("higher", "peaked"):
         lengths = f"those reviews have {higher:,} words at the median, against {lower:,}"
     else:

@@ -41,7 +41,7 @@ class Report:
         table = ReviewTable(given := _as_table(source), text_columns)
         analysis = self._analysis = Analysis(extractor, table, options)
         self._extractor, self._table = extractor, table
-        self.notices = [str(analysis.columns), *analysis.notices]
+        self.notices = [analysis.reading, *analysis.notices]
         """The columns that were taken, and what was left out."""
         for name, make in TABLES.items():
             header, rows = make(analysis)

@@ -6,7 +6,7 @@ from pathlib import Path
 from promptaste.analysis.analysis import Analysis
 from promptaste.analysis.options import ReportOptions
 from promptaste.extraction.extractor import Extractor
-from promptaste.files import check_output, write_text
+from promptaste.files import atomic_paths, check_output, write_text
 from promptaste.grouping.issue_file import IssueFile
 from promptaste.grouping.topic_map import TopicMap
 from promptaste.page.digest import SIGNATURE, digest
@@ -35,22 +35,24 @@ class Outputs:
             raise PromptasteError(
                 f"{self.digest} is in the way of the report's digest. Move it, or choose another name."
             )
-        for name in TABLES:
-            check_output(self.folder / f"{name}.csv", [".csv"], [*inputs, self.topic_map])
+        self.tables = {name: self.folder / f"{name}.csv" for name in TABLES}
+        for path in self.tables.values():
+            check_output(path, [".csv"], [*inputs, self.topic_map])
 
     def write(self, analysis: Analysis) -> None:
         """An empty table is written too, so that none of an earlier report is left beside this one."""
         html = render(
             analysis, {"issues": self.issues.name, "topic_map": self.topic_map.name, "tables": self.folder.name}
         )
-        # Both are read again, because they may have been edited during a long run.
-        issue_file, topic_map = IssueFile(self.issues), TopicMap(self.topic_map)
-        issue_file.save(analysis.complaints.issues, analysis.complaints.searched, analysis.runs)
-        topic_map.save(analysis.topic_of, analysis.aspects)
-        for name, table in TABLES.items():
-            write_csv(self.folder / f"{name}.csv", *table(analysis))
-        write_text(self.digest, digest(analysis))
-        write_text(self.page, html)
+        with atomic_paths([self.issues, self.topic_map, *self.tables.values(), self.digest, self.page]) as new:
+            for name, table in TABLES.items():
+                write_csv(new[self.tables[name]], *table(analysis))
+            write_text(new[self.digest], digest(analysis))
+            write_text(new[self.page], html)
+            # Both are read again, and last, because they may have been edited during a long run.
+            complaints = analysis.complaints
+            IssueFile(self.issues).save(complaints.issues, complaints.searched, analysis.runs, new[self.issues])
+            TopicMap(self.topic_map).save(analysis.topic_of, analysis.aspects, new[self.topic_map])
 
 
 def write_report(extractor: Extractor, file: ReviewTable, out: Path, options: ReportOptions) -> Analysis:

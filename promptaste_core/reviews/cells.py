@@ -1,6 +1,8 @@
 """What a cell holds: a value, a choice from a scale, a name, or someone's own words."""
 
+import ast
 import re
+from contextlib import suppress
 
 from promptaste.reviews.vocabulary import WORDS
 from promptaste.text.english import is_grammatical, is_negator, opinion_vocabulary
@@ -13,6 +15,7 @@ _VALUE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _STRUCTURE = re.compile(r"""\[\s*['"{\[]|\{\s*['"]|https?://|www\.""")
+_BYTES = re.compile(r"""b(['"])(?:\\[\\'"nrtx]|(?!\1)[^\\])*+\1""")
 _SAMPLE = 300
 SENTENCE_WORDS = 5
 
@@ -23,6 +26,14 @@ def is_blank(value: object) -> bool:
 
 def cell_text(value: object) -> str:
     return "" if value is None else str(value).strip()
+
+
+def unprinted(text: str) -> str:
+    """What a script meant when it wrote Python's bytes, as in b'wasn\\xe2\\x80\\x99t'."""
+    if text.startswith(("b'", 'b"')) and _BYTES.fullmatch(text):
+        with suppress(ValueError, SyntaxError):
+            return str(ast.literal_eval(text).decode())
+    return text
 
 
 def is_value(text: str) -> bool:

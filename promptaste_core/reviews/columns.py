@@ -1,5 +1,6 @@
 """A column's score for each role, from its name and a sample of its cells."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,6 +31,10 @@ class Column:
             return points(self._date_signs(), role)
         if role == "rating":
             return points(self._rating_signs(), role)
+        if role == "author":
+            words = set(names.name_words(self.name)) - {"id"}
+            many = words and words <= WORDS.persons and 3 * len(set(self.cells)) >= len(self.cells)
+            return points({"is named as the reviewer, and holds many different ones": many}, role)
         return points(names.id_signs(self.name) if role == "id" else self._text_signs, role)
 
     def score(self, role: Role) -> float:
@@ -83,6 +88,8 @@ class Column:
             "holds varied prose": prose and varied,
             "holds varied opinions": prose and varied and opinionated,
             "holds long sentences": long and (prose or self.name_signs),
+            "is named as a reason, and holds a few that are offered": "reason" in words and not varied,
+            "holds dates": dates.are_dates(self.cells, numbers=False),
             "holds a few labels": not (varied or prose or words & WORDS.sides),
             "holds only points of a scale, or no words": all(map(is_choice, texts)),
             "holds a company's replies": 2 * sum(map(is_reply, texts)) > len(texts),
@@ -96,13 +103,24 @@ class Column:
         dated = dates.are_dates(self.cells, numbers=bool(named["is named as a time"]))
         expected = self.cells and ("date" in names.name_words(self.name) or dates.are_relative(self.cells))
         # Reading such a column fails with the reason why there is no trend.
+        named = {**named, **names.rating_signs(self.name)}
         return {**named, "holds dates": dated, "should hold dates, but they cannot be read": expected and not dated}
 
     def _rating_signs(self) -> Signs:
         rated = ratings.are_ratings(self.cells)
         # A place's stars are the same in each of its reviews.
         varied = rated and len(set(self.cells)) > 1
-        return {**names.rating_signs(self.label), "holds ratings": rated, "holds different ratings": varied}
+        averages = (
+            rated
+            and all(re.fullmatch(r"\d\.\d+", cell) for cell in self.cells)
+            and {c[-1] for c in self.cells} - set("05")
+        )
+        return {
+            **names.rating_signs(self.label),
+            "holds averages": averages,
+            "holds ratings": rated,
+            "holds different ratings": varied,
+        }
 
 
 def resolve(name: str, columns: Sequence[str], source: object) -> str:

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 
 from dateutil.parser import parse
 
+from promptaste.reviews.vocabulary import MONTHS
 from promptaste.schemas.errors import PromptasteError
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
@@ -25,6 +26,7 @@ _TIME = re.compile(
 )
 _DATE_LIKE = re.compile(r"[^\W\d].*\d{4}|^20\d\d[-/.](?:1[3-9]|[23]\d)[-/.]")
 """Words and a year, or a year and then a day."""
+_MONTH_AND_NUMBER = re.compile(r"^([A-Za-z]{3})-(\d\d)$")
 _RELATIVE = re.compile(r"\b(?:ago|yesterday|today)\b", re.IGNORECASE)
 
 
@@ -36,7 +38,7 @@ def are_dates(cells: Sequence[str], numbers: bool) -> bool:
 
 
 def _is_plain_date(cell: str) -> bool:
-    spelled = _MONTH.search(cell) and len(cell.split()) < 7
+    spelled = len(cell.split()) < 8 and _MONTH.search(_in_english(cell))
     return bool(re.search(r"\d{4}", cell) and (spelled or _NUMERIC.match(cell) or re.match(r"\d{4}[-/]\d\d[-/]", cell)))
 
 
@@ -51,14 +53,37 @@ def parse_dates(values: Collection[str], column: str, order: DateOrder | None = 
             f"The column {column!r} holds relative dates, such as {min(filter(_RELATIVE.search, values))[:60]!r}, "
             "which are too rough for a trend. Export the dates themselves."
         )
+    _check_year(values, column)
     order = _order_of(values, column, order)
-    dates = {value: day for value in values if (day := _parse(value, order))}
+    dates = _unswapped({value: day for value in values if (day := _parse(value, order))})
     unread = [value for value in values if value not in dates and _DATE_LIKE.search(value[:100])]
     if not dates or len(unread) > max(len(dates) / 4, 1):
         problem = "dates that cannot be read" if dates else "no dates"
         example = min(unread or values, default="")[:60]
         raise PromptasteError(f"The column {column!r} holds {problem}. It has values such as {example!r}.")
     return dates
+
+
+def _check_year(values: Collection[str], column: str) -> None:
+    """A spreadsheet shows both March 2024 and 24 March as Mar-24. Days take more values than their months do."""
+    short = [match for value in values if (match := _MONTH_AND_NUMBER.fullmatch(value))]
+    months, numbers = ({match[part] for match in short} for part in (1, 2))
+    if len(numbers) > max(len(months), 2) or any(date.today().year % 100 < int(n) <= 31 for n in numbers):
+        raise PromptasteError(
+            f"In the column {column!r}, the year is missing from dates such as {min(m[0] for m in short)!r}."
+        )
+
+
+def _unswapped(dates: dict[str, date]) -> dict[str, date]:
+    """A spreadsheet that expects the other order makes wrong dates up to the 12th, and leaves the rest as text."""
+    made, left = ({v: day for v, day in dates.items() if test(v)} for test in (_YEAR_FIRST.match, _numeric))
+    if min(len(made), len(left)) < 3 or not max(d.day for d in made.values()) <= 12 < min(d.day for d in left.values()):
+        return dates
+    return dates | {value: date(day.year, day.day, day.month) for value, day in made.items()}
+
+
+def _in_english(value: str) -> str:
+    return re.sub(r"[^\W\d]+", lambda word: MONTHS.get(word[0].lower(), word[0]), value)
 
 
 def _order_of(values: Collection[str], column: str, stated: DateOrder | None) -> DateOrder:
@@ -129,7 +154,7 @@ def _parse(value: str, order: DateOrder) -> date | None:
     elif match := _YEAR_FIRST.search(value):
         day = _date(int(match[1]), int(match[2]), int(match[3] or 1))
     else:
-        day = _spelled(_TIME.sub(" ", value))
+        day = _spelled(_TIME.sub(" ", _in_english(value)))
     return day if day and FIRST_YEAR <= day.year <= date.today().year + 5 else None
 
 
@@ -152,7 +177,7 @@ def _spelled(value: str) -> date | None:
     if not _MONTH.search(value) and not re.fullmatch(r"\d\d?[-/.]\d{4}|\d{8}T\d{4,6}Z?", value):
         return None
     value = re.sub(r"\(.*\)|\b(?!(?:[A-Z]{3})\W*\d)[A-Z]{3,5}\s*$", "", value)  # Time zones.
-    value = re.sub(r"^([A-Za-z]{3})-(\d\d)$", r"\1 20\2", value)  # A spreadsheet's month. Its day is 24-Apr.
+    value = _MONTH_AND_NUMBER.sub(r"\1 20\2", value)  # A spreadsheet's month. Its day is 24-Apr.
     try:
         # The parser fills gaps from its default, so two defaults show whether the year and month were stated.
         first, second = (parse(value, fuzzy=True, ignoretz=True, default=datetime(n, n, 1)) for n in (1, 2))

@@ -6,7 +6,7 @@ from itertools import islice
 
 from promptaste.reviews.cells import is_value
 from promptaste.reviews.grid import SAMPLE, Sheet, SourceRow, find_header, grid, names_text
-from promptaste.reviews.names import is_usual
+from promptaste.reviews.names import is_question, is_usual
 from promptaste.reviews.unpacking import MAX_BYTES, Content
 from promptaste.schemas.errors import PromptasteError
 from promptaste.spreadsheets import SEPARATORS
@@ -38,9 +38,14 @@ def read_separated(content: Content, wanted: Sequence[str]) -> Sheet:
     width = len(heads[separator][0])
     # In a single column a blank line is an empty cell, unless every line has one after it.
     keep_blank = width == 1 and all(map(str.strip, islice(content.lines(), 2)))
+    # A table that was opened as one column and saved again has each row in one cell.
+    packed = (s for s in SEPARATORS if len(names := heads[separator][0][0].split(s)) > 1 and names_text(names, wanted))
+    inner = next(packed, None) if width == 1 and not is_question(heads[separator][0][0]) else None
 
     def rows() -> Iterator[list[str]]:
         cells = _rows(content, separator, width)
+        if inner:
+            return (_lenient(row[0], inner) if len(row) == 1 else row for row in cells if row)
         return cells if keep_blank else filter(None, cells)
 
     return grid(rows, wanted, content.path)

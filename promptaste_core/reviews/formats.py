@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import date, datetime, time
@@ -11,12 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zipfile import BadZipFile, ZipFile
 
-from promptaste.reviews.cells import cell_text, is_blank, is_prose
+from promptaste.reviews.cells import cell_text, is_blank, is_prose, judges
 from promptaste.reviews.delimited import read_plain, read_separated
 from promptaste.reviews.grid import SAMPLE, Sheet, find_header, grid, names_text
 from promptaste.reviews.json_records import looks_like_json, read_json
 from promptaste.reviews.nesting import nested_table
-from promptaste.reviews.unpacking import MAX_BYTES, Content
+from promptaste.reviews.unpacking import Content
 from promptaste.schemas.errors import PromptasteError
 
 if TYPE_CHECKING:
@@ -81,7 +82,12 @@ def read_parquet(content: Content, _wanted: Sequence[str]) -> Sheet:
     def records() -> Iterator[dict[str, Any]]:
         try:
             with pq.ParquetFile(source) as file:
-                for batch in file.iter_batches(1024):
+                stored = sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
+                content.check_size(stored)
+                size = 0
+                # Many rows can share one stored text, and each gets a copy. In a well packed file it may be vast.
+                for batch in file.iter_batches(1 if stored > max(20 * content.path.stat().st_size, 1 << 20) else 64):
+                    content.check_size(size := size + batch.nbytes)
                     # NaN is the one value that differs from itself, and pandas writes it for an empty cell.
                     yield from ({k: v if v == v else None for k, v in row.items()} for row in batch.to_pylist())
         except (pa.ArrowException, OSError):
@@ -101,12 +107,11 @@ def read_workbook(content: Content, wanted: Sequence[str]) -> Sheet:
     def rows(sheet: str) -> Iterator[list[Any]]:
         with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
             book[sheet].reset_dimensions()  # Some programs state a smaller sheet than they write.
-            yield from _without_blank_tail([_shown(cell) for cell in row] for row in book[sheet].iter_rows())
+            yield from _without_blank_tail(_cells(book[sheet], content.path))
 
     try:
         with ZipFile(source) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-                raise PromptasteError(f"{content.path} holds over {MAX_BYTES >> 30} GB. Save it as CSV, or split it.")
+            content.check_size(sum(entry.file_size for entry in archive.infolist()))
         with closing(load_workbook(io.BytesIO(data), read_only=True)) as book:
             visible = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
         samples = {title: list(islice(rows(title), SAMPLE)) for title in visible}
@@ -127,11 +132,33 @@ def _sheet_of_reviews(samples: dict[str, list[list[Any]]], wanted: Sequence[str]
     sheets = [title for title in fits if fits[title] == max(fits.values())]
     if not sheets:
         raise PromptasteError(f"{source} is empty, but for any hidden sheets.")
+    sheets += [title for title in samples if title not in sheets and _is_like(samples[title], samples[sheets[0]])]
     if len(sheets) > 1:
         raise PromptasteError(
             f"{source} has several sheets that could hold the reviews: {sheets}. Save one on its own."
         )
     return sheets[0]
+
+
+def _is_like(sample: list[list[Any]], reviews: list[list[Any]]) -> bool:
+    """It may go on with the reviews, under another header or none: it has prose, and is as wide or mostly judges."""
+    prose = [texts for cells in sample if (texts := [text for cell in cells if is_prose(text := cell_text(cell))])]
+    as_wide = max(map(len, sample)) == max(map(len, reviews))
+    judging = sum(any(map(judges, texts)) for texts in prose)
+    return 2 * len(prose) >= len(sample) and (as_wide or judging > max(len(prose) / 3, 1)) and judging > 0
+
+
+def _cells(sheet: Any, source: Path) -> Iterator[list[Any]]:
+    read = 0
+    try:
+        for row in sheet.iter_rows():
+            yield [_shown(cell) for cell in row]
+            read += 1
+    except (ValueError, LookupError, SyntaxError, ArithmeticError, BadZipFile, zlib.error):
+        raise PromptasteError(
+            f"{source}, sheet {sheet.title!r}: row {read + 1} or the next filled one is damaged. "
+            "Open it in a spreadsheet, and save it again."
+        ) from None
 
 
 def _shown(cell: Any) -> Any:

@@ -60,6 +60,8 @@ class _Look:
 
 def _is_name(text: str) -> bool:
     """Words such as "Good" name a column less often than they fill a cell."""
+    if re.fullmatch(r"(?:[^\W_]+_){2,}[^\W\d_]+_[^\W\d_]+", text):  # A sentence with underscores for spaces.
+        return True
     return is_usual(text) and not (words_in(text) and is_choice(text))
 
 

@@ -2,13 +2,12 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import IO, Any
 
 from promptaste.reviews.grid import SAMPLE, Sheet
-from promptaste.reviews.nesting import MAX_DEPTH, flat, has_prose, has_text, is_list_name, nested_table
+from promptaste.reviews.nesting import MAX_DEPTH, flat, has_prose, has_text, is_list_name, nested_table, prose_fields
 from promptaste.reviews.unpacking import Content
 from promptaste.schemas.errors import PromptasteError
 
@@ -16,6 +15,7 @@ BLOCK = 1 << 20
 MAX_RECORD = 64 << 20
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _TOKEN_START = re.compile(r"[^\s,]")
+_ID = re.compile(r"^\d|\d.*\d|^[a-zA-Z]\d|^-")
 _OPENING = re.compile(r'\s*(?:\[\s*)*\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*,\s*"')
 
 
@@ -68,18 +68,18 @@ def _holds_many(record: dict[str, Any]) -> bool:
 
 def _key_of_reviews(content: Content) -> str:
     """The dotted key of the one array that holds prose. That of an array at the top is empty."""
-    seen: Counter[str] = Counter()
-    with_prose: dict[str, None] = {}
+    samples: dict[str, list[Any]] = {}
     with content.text() as file:
         for key, item in _Stream(file, content.path).items():
-            seen[key] += 1
-            if not key or (seen[key] > SAMPLE and key in with_prose and is_list_name(key)):
+            if not key:
                 return key
-            if seen[key] <= SAMPLE and key not in with_prose and has_prose(item):
-                with_prose[key] = None
-    keys = list(with_prose or seen)
+            if len(samples.setdefault(key, [])) < SAMPLE:
+                samples[key].append(item)
+    keys = [key for key, items in samples.items() if any(map(has_prose, items))] or list(samples)
     keys = [key for key in keys if key.lower().endswith("reviews")] or list(filter(is_list_name, keys)) or keys
-    if len(keys) != 1:
+    fields = {field for key in keys for field in prose_fields(samples[key])}
+    rivals = (key for key, items in samples.items() if any(f in fields or "review" in f for f in prose_fields(items)))
+    if len(keys := list(dict.fromkeys([*keys, *rivals]))) != 1:
         found = f"several lists that could hold the reviews: {keys[:10]}" if keys else "no list of reviews"
         raise PromptasteError(f"{content.path} has {found}. Save them as one JSON array, with an object for each.")
     return keys[0]
@@ -116,7 +116,7 @@ class _Stream:
             yield self._value()
 
     def items(self) -> Iterator[tuple[str, Any]]:
-        """The items of every outermost array, each with the dotted key of its array."""
+        """The items of every outermost array, or object of records by id, each with its dotted key."""
         while self.peek():
             yield from self._items("", 0)
 
@@ -129,11 +129,16 @@ class _Stream:
                 else:
                     yield key, item
         elif depth < MAX_DEPTH and self._skip("{"):
+            by_id = False
             while not self._skip("}"):
                 name = self._value()
                 if not self._skip(":"):
                     raise self._broken(self._position)
-                yield from self._items(f"{key}.{name}" if key else str(name), depth + 1)
+                by_id = by_id or bool(_ID.search(str(name)))
+                if by_id and self.peek() == "{":
+                    yield key, self._value()
+                else:
+                    yield from self._items(f"{key}.{name}" if key else str(name), depth + 1)
         else:
             self.peek()
             self._value()

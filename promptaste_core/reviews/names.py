@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from promptaste.reviews.vocabulary import ENOUGH, PATTERNS, WORDS, Signs, points
 from promptaste.schemas.service import ColumnRole
+from promptaste.text.english import is_grammatical
 
 _COLUMN_WORDS = WORDS.body | WORDS.titles | WORDS.facts | WORDS.other_names
 
@@ -53,7 +54,9 @@ def text_signs(name: str) -> Signs:
     listed = name_words(name)
     words, last, comments = set(listed), listed[-1] if listed else "", WORDS.body | WORDS.sides
     if is_question(name):
-        no_answer = PATTERNS["no_answer"].search(name)
+        spaced = " ".join(listed)
+        asks_opinion = words & comments or asks_for(name) != "open" or PATTERNS["opinion_question"].search(spaced)
+        no_answer = PATTERNS["no_answer"].search(name) or (PATTERNS["fact_question"].match(spaced) and not asks_opinion)
         return {"is a survey's question": True, "is named as a fact about the review or its subject": no_answer}
     # Neither "Advice to management" nor "Comments about our host" is by those whom it names.
     if "advice" in words or (len(words) > 4 and not re.search(r"[_./]", name.rstrip("."))):
@@ -105,11 +108,20 @@ def date_signs(name: str) -> Signs:
 
 
 def rating_signs(name: str) -> Signs:
+    wholes = WORDS.wholes | WORDS.things
     if is_question(name):
-        return {"is named as something overall": PATTERNS["overall_question"].search(name)}
+        asked = PATTERNS["whole_question"].match(" ".join(name_words(name)))
+        return {
+            "is named as something overall": PATTERNS["overall_question"].search(name),
+            "is named as a rating of the whole": asked
+            and all(w in wholes or is_grammatical(w) or w == "today" for w in asked["what"].split()),
+        }
     words = set(name_words(name)) - WORDS.wrappers
-    bare = words & WORDS.ratings and words <= WORDS.ratings | WORDS.own_ratings | WORDS.rating_fillers
+    rest = words - WORDS.ratings - WORDS.own_ratings - WORDS.rating_fillers
+    bare = words & WORDS.ratings and not rest
     return {
+        "is named as a rating of the whole": (words & WORDS.ratings and rest and rest <= wholes)
+        or PATTERNS["thumb"].match(" ".join(name_words(name))),
         "is named as something overall": "overall" in words and not bare and not words & WORDS.other_ratings,
         "is named as a rating and nothing else": bare,
         "is named as the reviewer's own rating": bare and words & WORDS.own_ratings,

@@ -8,6 +8,7 @@ from promptaste.reviews.cells import is_prose
 from promptaste.reviews.grid import SAMPLE, Sheet, SourceRow
 from promptaste.reviews.names import means_text, name_words
 from promptaste.reviews.vocabulary import WORDS
+from promptaste.schemas.errors import PromptasteError
 
 MAX_DEPTH = 8
 
@@ -40,10 +41,19 @@ def is_list_name(name: str) -> bool:
 def nested_table(records: Callable[[], Iterator[Any]]) -> Sheet:
     """A row for each record, or for each of its reviews where a record is a place or a page that lists them."""
     sample = [flat(record) for record in islice(records(), SAMPLE) if isinstance(record, dict)]
-    lists = [name for record in sample for name, value in record.items() if _holds_reviews(name, value)]
-    inner = lists[0] if len(set(lists)) == 1 and not any(map(has_text, sample)) else None
-    if inner and "comments" in name_words(inner) and any(map(has_prose, sample)):
-        inner = None  # They are others' comments on the record's own text.
+    fields = [(name, prose_fields(value)) for record in sample for name, value in record.items() if type(value) is list]
+    lists = {name for name, own in fields if own and is_list_name(name)}
+    if any(map(has_prose, sample)):
+        # Beside a review's own text, only a list of reviews is not others' comments on it.
+        lists -= {
+            n
+            for n in lists
+            if "comments" in name_words(n) or ("reviews" not in name_words(n) and any(map(has_text, sample)))
+        }
+    shapes = {field for name, own in fields if name in lists for field in own}
+    if len(lists := lists | {name for name, own in fields if own & shapes}) > 1:
+        raise PromptasteError(f"Each record has several lists that could hold the reviews: {sorted(lists)}. Keep one.")
+    inner = min(lists, default=None)
 
     def rows() -> Iterator[SourceRow]:
         for record in records():
@@ -59,10 +69,10 @@ def nested_table(records: Callable[[], Iterator[Any]]) -> Sheet:
             else:
                 yield SourceRow(record)
 
-    return Sheet([], rows)
+    labels = {name: "place description" for record in sample for name in record if inner and means_text(name)}
+    return Sheet([], rows, labels)
 
 
-def _holds_reviews(name: str, value: Any) -> bool:
-    if not isinstance(value, list) or not is_list_name(name):
-        return False
-    return any(isinstance(item, dict) and has_prose(item) for item in value[:SAMPLE])
+def prose_fields(items: list[Any]) -> set[str]:
+    """Two lists that have prose under one name hold the same kind of thing."""
+    return {name for item in items[:SAMPLE] if type(item) is dict for name, v in flat(item).items() if has_prose(v)}

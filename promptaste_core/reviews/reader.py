@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from promptaste.reviews.cells import cell_text
+from promptaste.reviews.cells import cell_text, unprinted
 from promptaste.reviews.columns import Column, quoted, resolve
 from promptaste.reviews.formats import read_file, read_frame
 from promptaste.reviews.grid import SAMPLE
@@ -13,6 +13,8 @@ from promptaste.reviews.names import means_text
 from promptaste.reviews.repeats import Repeats, find_id_column
 from promptaste.reviews.roles import ranked, text_columns
 from promptaste.schemas.errors import PromptasteError
+from promptaste.text.boilerplate import Boilerplate
+from promptaste.text.screening import MAX_CHARACTERS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +29,7 @@ class Review(NamedTuple):
     values: dict[str, Any]
     """By column. A nested field has a dotted name."""
     texts: dict[str, str]
-    """By text column."""
+    """By text column, with spaces for the words that are not the customer's."""
     fault: str | None
     repeat: bool = False
     """It repeats an earlier review, with its id or in whole, and is not to be counted again."""
@@ -87,8 +89,9 @@ class ReviewTable(Survey):
     def __init__(self, source: "Path | pd.DataFrame", wanted: Sequence[str] = ()) -> None:
         super().__init__(source, wanted)
         asked = list(dict.fromkeys(resolve(name, self.columns, self.source) for name in wanted))
-        self.text_columns = asked or text_columns(self.sampled, self.source)
+        self.text_columns = asked or text_columns(self.sampled, self._head, self.source)
         self.id_column = find_id_column(self.sampled, self.text_columns, self._head)
+        self._boilerplate = {c.name: Boilerplate(c.cells) for c in self.sampled if c.name in self.text_columns}
 
     @cached_property
     def date_column(self) -> str | None:
@@ -109,6 +112,8 @@ class ReviewTable(Survey):
     def describe(self) -> str:
         """The text columns that were taken, and those that might have been."""
         taken = f"Text is read from {quoted(self.text_columns)}."
+        if phrases := [phrase for boilerplate in self._boilerplate.values() for phrase in boilerplate.phrases]:
+            taken += f" Taken for a template's words, and not read: {quoted(phrases[:3])}."
         if not self.other_prose:
             return taken
         return f"{taken} Other prose, not read: {quoted(self.other_prose)}. To choose, use --text-column."
@@ -118,7 +123,8 @@ class ReviewTable(Survey):
 
     def reviews(self, mark_repeats: bool) -> Iterator[Review]:
         """Marking repeats takes memory for each row."""
-        repeats = Repeats(self.id_column)
+        authors = [column.name for column in ranked(self._others(), "author")]
+        repeats = Repeats(self.id_column, authors, self.date_column if mark_repeats else None)
         for row, (values, fault, nested) in enumerate(self._table.records(), start=1):
             texts = {}
             for column in self.text_columns:
@@ -126,7 +132,7 @@ class ReviewTable(Survey):
                 if text is None:
                     fault = "the text column holds no text"
                 else:
-                    texts[column] = text
+                    texts[column] = self._boilerplate[column].blanked(text) if len(text) <= MAX_CHARACTERS else text
             if fault:
                 yield Review(row, values, {}, fault, False, nested)
             else:
@@ -141,7 +147,7 @@ class ReviewTable(Survey):
 def _text(value: object) -> str | None:
     """A list of texts is read as their lines."""
     if isinstance(value, str):
-        return value
+        return unprinted(value)
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "\n".join(value)
     if isinstance(value, list | dict | bytes):
@@ -152,7 +158,7 @@ def _text(value: object) -> str | None:
 def _sampled(column: str, value: object) -> str:
     if isinstance(value, list) and means_text(column):
         value = _text(value) or value
-    return cell_text(value)
+    return unprinted(cell_text(value))
 
 
 def _said_once(texts: dict[str, str]) -> dict[str, str]:

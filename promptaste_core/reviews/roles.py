@@ -1,13 +1,15 @@
 """Choosing the columns for each role, by their scores."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import get_args
+from typing import Any, get_args
 
-from promptaste.reviews.cells import words_in
+from promptaste.reviews.cells import cell_text, words_in
 from promptaste.reviews.columns import Column, quoted
 from promptaste.reviews.names import is_bare_comment, is_copy, name_words
 from promptaste.reviews.vocabulary import ENOUGH, WORDS, Role, points
 from promptaste.schemas.errors import PromptasteError
+
+LABEL_LENGTH = 20
 
 
 def ranked(columns: Iterable[Column], role: Role) -> list[Column]:
@@ -26,20 +28,44 @@ def explained(columns: Iterable[Column]) -> Iterator[str]:
         yield f"{column.name!r} scores {column.score(role):g} as {role}: {signs or 'no sign holds'}."
 
 
-def text_columns(columns: Sequence[Column], source: object) -> list[str]:
+def text_columns(columns: Sequence[Column], head: Sequence[dict[str, Any]], source: object) -> list[str]:
     """Every column of the customer's words, in the file's order. In doubt it refuses."""
+    _check_one_row_each(columns, source)
     sure = _without_copies([column for column in columns if column.score("text") >= ENOUGH])
     possible = [column for column in columns if 0 < column.score("text") < ENOUGH and column.prose]
     taken, rivals = (sure, _rivals(sure, possible)) if sure else _by_elimination(columns, possible)
     if rivals or not taken:
         could_be = f" It could be {quoted([c.name for c in dict.fromkeys(taken + rivals)])}." if rivals else ""
+        if objects := [c.name for c in columns if c.cells and all(cell[0] + cell[-1] == "{}" for cell in c.cells)]:
+            raise PromptasteError(f"In {source}, the cells of {quoted(objects)} hold objects. Export it as JSON.")
         raise PromptasteError(
             f"Cannot tell which column of {source} holds the reviews.{could_be} Name it with --text-column, once for "
             f"each if there are several. Columns found: {quoted([column.name for column in columns])}."
         )
     titles = ranked(columns, "title")
     taken += [c for c in titles if c.score("title") == titles[0].score("title") and c not in taken]
-    return [column.name for column in columns if column in _without_copies(taken)]
+    names = [column.name for column in columns if column in _without_copies(taken)]
+    return [name for name in names if not _is_joined(name, names, head)]
+
+
+def _check_one_row_each(columns: Sequence[Column], source: object) -> None:
+    named = {column: set(name_words(column.name)) - WORDS.containers - WORDS.titles for column in columns}
+    asked = [c for c in columns if named[c] and named[c] <= WORDS.questions and 1 < len(set(c.cells)) < len(c.cells)]
+    if asked and any(words and words <= WORDS.answers | WORDS.wrappers for words in named.values()):
+        raise PromptasteError(
+            f"{source} has a row per answer, with its question in {asked[0].name!r}. Export it with a row per response "
+            "and a column per question, or keep the rows of one question."
+        )
+
+
+def _is_joined(name: str, names: Sequence[str], head: Sequence[dict[str, Any]]) -> bool:
+    """It holds the other text columns of its row, and little more than a label for each."""
+    joined = []
+    for row in (row for row in head[:100] if cell_text(row.get(name))):
+        whole = cell_text(row[name])
+        parts = [part for other in names if other != name and (part := cell_text(row.get(other))) and part in whole]
+        joined.append(len(parts) * (len(whole) <= sum(len(part) + LABEL_LENGTH for part in parts)))
+    return max(joined, default=0) > 1 and joined.count(0) <= len(joined) / 10
 
 
 def _rivals(sure: list[Column], possible: list[Column]) -> list[Column]:

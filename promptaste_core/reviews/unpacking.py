@@ -4,6 +4,7 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 from zipfile import BadZipFile, ZipFile, ZipInfo
@@ -12,6 +13,9 @@ from promptaste.files import decoded, encoding_of
 from promptaste.schemas.errors import PromptasteError
 
 MAX_BYTES = 1 << 30
+SMALL, MOST_PACKED = 32 << 20, 200
+"""Past this many bytes, a file may unpack to only so many times its size. Real reviews pack about four times."""
+LONGEST_LINE = 16 << 20
 _BLOCK = 1 << 20
 
 
@@ -29,8 +33,17 @@ class Content:
             self._member = self._only_member()
             name = self._member.filename.lower()
         self.suffix = PurePosixPath(name).suffix
-        if self._size() > MAX_BYTES:
-            raise PromptasteError(f"{path} holds over {MAX_BYTES >> 30} GB. Split it.")
+        self._limit = min(MAX_BYTES, max(SMALL, MOST_PACKED * path.stat().st_size))
+        self.check_size(self._size())
+
+    def check_size(self, unpacked: int) -> None:
+        if unpacked > MAX_BYTES:
+            raise PromptasteError(f"{self.path} holds over {MAX_BYTES >> 30} GB. Split it.")
+        if unpacked > self._limit:
+            raise PromptasteError(
+                f"{self.path} unpacks to over {MOST_PACKED} times its size, as no reviews do. "
+                "If it is sound, save it as plain CSV."
+            )
 
     @property
     def packed(self) -> bool:
@@ -58,7 +71,10 @@ class Content:
 
     def lines(self, newline: str | None = None) -> Iterator[str]:
         with self.text(newline) as file:
-            yield from file
+            for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), start=1):
+                if len(line) == LONGEST_LINE:
+                    raise PromptasteError(f"{self.path}, line {number}: it has over {LONGEST_LINE:,} characters.")
+                yield line
 
     def _only_member(self) -> ZipInfo:
         try:
@@ -82,6 +98,6 @@ class Content:
             return self.path.stat().st_size
         size = 0
         with self.bytes() as file:
-            while size <= MAX_BYTES and (block := file.read(_BLOCK)):
+            while size <= self._limit and (block := file.read(_BLOCK)):
                 size += len(block)
         return size

@@ -10,7 +10,7 @@ from scipy.stats import hypergeom
 
 from promptaste.statistics.discoveries import RISK, adjusted
 from promptaste.statistics.groups import NOWHERE, Grouping, Subject
-from promptaste.statistics.strata import explanations
+from promptaste.statistics.strata import Lengths, explanations
 
 FEWEST = 5
 """Reviews on a subject that a test needs. Fewer could show little, and would take a share of the risk."""
@@ -80,7 +80,7 @@ def changes(periods: Grouping, subjects: Mapping[Subject, np.ndarray]) -> list[F
 
 
 def like_for_like(
-    flags: Sequence[Flag], subjects: Mapping[Subject, np.ndarray], lengths: np.ndarray, mixes: Sequence[Grouping] = ()
+    flags: Sequence[Flag], subjects: Mapping[Subject, np.ndarray], lengths: Lengths, mixes: Sequence[Grouping] = ()
 ) -> tuple[list[Flag], list[Flag]]:
     """The flags that hold among reviews of like length and within the groups of each of `mixes`, and the others."""
     reasons = explanations(((subjects[flag.subject], *flag.sides()) for flag in flags), lengths, mixes)

@@ -1,6 +1,7 @@
 """Comparing like with like: whether a difference holds among reviews of one length, or of one group."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -22,12 +23,20 @@ Contrast = tuple[np.ndarray, np.ndarray, np.ndarray]
 whether it is on the other."""
 
 
-def explanations(contrasts: Iterable[Contrast], lengths: np.ndarray, mixes: Sequence[Grouping] = ()) -> list[str]:
+class Lengths(NamedTuple):
+    """Of each review, in words."""
+
+    whole: np.ndarray
+    besides_complaints: np.ndarray
+    """A complaint makes its own review longer, so only the rest shows whether some people just write more."""
+
+
+def explanations(contrasts: Iterable[Contrast], lengths: Lengths, mixes: Sequence[Grouping] = ()) -> list[str]:
     """For each difference, what leaves it within chance: `LENGTH`, the column of one of the `mixes`, or nothing.
 
-    `lengths` are in words. These differences have passed a test already, so they share the risk only with each other.
+    These differences have passed a test already, so they share the risk only with each other.
     """
-    tests = [list(_tests(contrast, np.log(lengths.clip(min=1)), mixes)) for contrast in contrasts]
+    tests = [list(_tests(contrast, lengths, mixes)) for contrast in contrasts]
     worst = {place: max(chance for _, chance in own) for place, own in enumerate(tests) if own}
     found = [""] * len(tests)
     for (place, chance), shared in zip(worst.items(), adjusted(list(worst.values()))):
@@ -36,15 +45,14 @@ def explanations(contrasts: Iterable[Contrast], lengths: np.ndarray, mixes: Sequ
     return found
 
 
-def _tests(contrast: Contrast, logs: np.ndarray, mixes: Sequence[Grouping]) -> Iterator[tuple[str, float]]:
+def _tests(contrast: Contrast, lengths: Lengths, mixes: Sequence[Grouping]) -> Iterator[tuple[str, float]]:
     reviews, higher, lower = contrast
-    has = np.zeros(len(logs), bool)
+    has = np.zeros(len(higher), bool)
     has[reviews] = True
-    compared, bands = higher | lower, np.zeros(len(logs), int)
-    # A complaint makes its own review longer, so only the other reviews show whether one side writes more.
-    on_higher, on_lower = logs[higher & ~has], logs[lower & ~has]
-    if not (len(on_higher) and len(on_lower)) or on_higher.mean() - on_lower.mean() > SAME_LENGTH:
-        bands = (logs / np.log(LENGTH_STEP)).astype(int)
+    compared, bands = higher | lower, np.zeros(len(has), int)
+    logs = np.log1p(lengths.besides_complaints)
+    if logs[higher].mean() - logs[lower].mean() > SAME_LENGTH:
+        bands = (np.log1p(lengths.whole) / np.log(LENGTH_STEP)).astype(int)
         yield LENGTH, stratified_chance(has[compared], higher[compared], bands[compared])
     for mix in mixes:
         strata = bands * len(mix.names) + mix.codes
