@@ -65,8 +65,8 @@ def atomic_paths(paths: Iterable[Path]) -> Iterator[dict[Path, Path]]:
         for path, partial in partials.items():
             _finish(partial, real[path])
         # No system renames several files at once, so a process of its own session does, which a kill of ours spares.
-        names = [name for path, partial in partials.items() for name in (partial, real[path])]
-        command = [sys.executable, "-I", "-S", Path(__file__).with_name("replacing.py"), *names]
+        names = [str(name) for path, partial in partials.items() for name in (partial, real[path])]
+        command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("replacing.py")), *names]
         child = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace", start_new_session=True)
         stack.callback(child.wait)
         if (error := child.communicate()[1].strip()) or child.returncode:

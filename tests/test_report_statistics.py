@@ -133,13 +133,15 @@ def test_the_stratified_chance_is_that_of_every_rearrangement_within_strata(seed
     assert stratified_chance(has.ravel(), inside.ravel(), np.arange(3).repeat(5)) == pytest.approx(oracle)
 
 
-def test_large_counts_in_one_stratum_come_near_fishers_test():
+def test_large_counts_in_like_strata_come_near_fishers_test():
     has, inside = np.r_[np.arange(500) < 240, np.arange(500) < 200], np.arange(1000) < 500
     oracle = fisher_exact([[240, 260], [200, 300]], "greater").pvalue
-    assert stratified_chance(has, inside, np.zeros(1000)) == pytest.approx(oracle, rel=0.05)
+    assert stratified_chance(has, inside, np.arange(1000) % 2) == pytest.approx(oracle, rel=0.05)
 
 
-@pytest.mark.parametrize(("longer", "rise", "least", "most"), [(3, 1, 0, 2), (1, 2.5, 28, 30), (2, 3, 27, 30)])
+@pytest.mark.parametrize(
+    ("longer", "rise", "least", "most"), [(3, 1, 0, 2), (1.5, 1, 0, 2), (1, 2.5, 28, 30), (2, 3, 27, 30)]
+)
 def test_a_rise_is_flagged_if_it_is_not_only_in_length(longer, rise, least, most):
     chance, periods, late, flagged = np.random.default_rng(0), months([100] * 10), np.arange(1000) >= 500, 0
     for _ in range(30):

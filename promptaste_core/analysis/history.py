@@ -14,7 +14,7 @@ from promptaste.schemas.issues import Tally
 from promptaste.statistics.comparisons import Share
 from promptaste.statistics.discoveries import RISK, adjusted
 from promptaste.statistics.groups import Grouping
-from promptaste.statistics.strata import explanations
+from promptaste.statistics.strata import Contrast, explanations
 
 EXPECTED_TO_BE_GONE = 5
 """An issue is gone if the new reviews have none of it, where its old share would give this many."""
@@ -78,10 +78,14 @@ def since(
             earlier = Share(int((~added[positions]).sum()), held)
         changes.append(Change(issue, earlier, Share(int(added[positions].sum()), size)))
     changes.sort(key=lambda change: (-change.since.reviews, -change.before.reviews, change.issue))
-    higher = [change for change, chance in zip(changes, adjusted(list(map(_chance, changes)))) if chance < RISK]
+    higher = {change: chance for change, chance in zip(changes, adjusted(list(map(_chance, changes)))) if chance < RISK}
     if held >= TYPICAL * before.reviews:
-        reasons = explanations(((issues[change.issue], added, ~added) for change in higher), lengths_of(reviews), mixes)
-        higher = [change for change, reason in zip(higher, reasons) if not reason]
+        reasons = explanations(
+            (Contrast(issues[change.issue], added, ~added, p) for change, p in higher.items()),
+            lengths_of(reviews),
+            mixes,
+        )
+        higher = {change: p for (change, p), reason in zip(higher.items(), reasons) if not reason}
     new = [c for c in changes if c.issue not in counted and (c in higher or (c.since.reviews and not c.before.reviews))]
     rising = [change for change in higher if change.issue in counted]
     gone = [change for change in changes if change.issue in counted and _is_gone(change)]

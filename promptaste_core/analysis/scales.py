@@ -145,8 +145,8 @@ def _brought_together(values: np.ndarray, pleased: np.ndarray, source: Grouping)
 def _has_two_peaks(pleased: np.ndarray) -> bool:
     """Pleased reviewers crowd at the top of their scale, so a crowd halfway up with a gap above it is another's top."""
     for top in TOPS[1:-1]:
-        crowd = ((pleased >= 0.8 * top) & (pleased <= top)).sum()
-        gap, above = ((pleased > top) & (pleased <= 1.4 * top)).sum(), (pleased > 1.4 * top).sum()
+        crowd = int(((pleased >= 0.8 * top) & (pleased <= top)).sum())
+        gap, above = int(((pleased > top) & (pleased <= 1.4 * top)).sum()), int((pleased > 1.4 * top).sum())
         is_crowd = crowd >= max(8, 0.1 * len(pleased), 3 * gap) and above >= max(8, 0.1 * len(pleased))
         if is_crowd and _top(pleased.max()) > top:
             return True

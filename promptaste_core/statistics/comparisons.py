@@ -10,7 +10,7 @@ from scipy.stats import hypergeom
 
 from promptaste.statistics.discoveries import RISK, adjusted
 from promptaste.statistics.groups import NOWHERE, Grouping, Subject
-from promptaste.statistics.strata import Lengths, explanations
+from promptaste.statistics.strata import Contrast, Lengths, explanations
 
 FEWEST = 5
 """Reviews on a subject that a test needs. Fewer could show little, and would take a share of the risk."""
@@ -83,7 +83,7 @@ def like_for_like(
     flags: Sequence[Flag], subjects: Mapping[Subject, np.ndarray], lengths: Lengths, mixes: Sequence[Grouping] = ()
 ) -> tuple[list[Flag], list[Flag]]:
     """The flags that hold among reviews of like length and within the groups of each of `mixes`, and the others."""
-    reasons = explanations(((subjects[flag.subject], *flag.sides()) for flag in flags), lengths, mixes)
+    reasons = explanations((Contrast(subjects[flag.subject], *flag.sides(), flag.p) for flag in flags), lengths, mixes)
     explained = [flag._replace(explained_by=reason) for flag, reason in zip(flags, reasons) if reason]
     return [flag for flag, reason in zip(flags, reasons) if not reason], explained
 

@@ -1,26 +1,36 @@
 """Comparing like with like: whether a difference holds among reviews of one length, or of one group."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 from scipy.stats import hypergeom
 
-from promptaste.statistics.discoveries import RISK, adjusted
+from promptaste.statistics.discoveries import RISK
 from promptaste.statistics.groups import Grouping
 
 LENGTH = "(length)"
 LENGTH_STEP = 1.25
 """Reviews are of like length within this ratio."""
 SAME_LENGTH = 0.05
-"""In mean log words. Sides that differ by less are not compared by length, which would only lose power."""
+"""In mean log words."""
+LEAST_PART = 0.05
+"""Of a difference, which the sides' different mixes of strata would give by themselves."""
 NORMAL_FROM = 25
 """The variance from which a sum of hypergeometric counts is taken as normal."""
 
-Contrast = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""The positions of the reviews on a subject; then, of each review, whether it is on the side with the higher share, and
-whether it is on the other."""
+
+class Contrast(NamedTuple):
+    """A difference between plain shares that is beyond chance."""
+
+    reviews: np.ndarray
+    """The positions of those on its subject."""
+    higher: np.ndarray
+    lower: np.ndarray
+    """Of each review, whether it is on that side."""
+    p: float
+    """Allowing for all the comparisons of its kind."""
 
 
 class Lengths(NamedTuple):
@@ -32,31 +42,41 @@ class Lengths(NamedTuple):
 
 
 def explanations(contrasts: Iterable[Contrast], lengths: Lengths, mixes: Sequence[Grouping] = ()) -> list[str]:
-    """For each difference, what leaves it within chance: `LENGTH`, the column of one of the `mixes`, or nothing.
-
-    These differences have passed a test already, so they share the risk only with each other.
-    """
-    tests = [list(_tests(contrast, lengths, mixes)) for contrast in contrasts]
-    worst = {place: max(chance for _, chance in own) for place, own in enumerate(tests) if own}
-    found = [""] * len(tests)
-    for (place, chance), shared in zip(worst.items(), adjusted(list(worst.values()))):
-        if shared >= RISK:
-            found[place] = next(name for name, own in tests[place] if own >= min(chance, RISK))
-    return found
+    """For each difference, what leaves it within chance: `LENGTH`, the column of one of the `mixes`, or nothing."""
+    tests = [_tests(contrast, lengths, mixes) for contrast in contrasts]
+    tested = sum(bool(chances) for chances, _ in tests)
+    # A difference was picked from many for being large, so it must clear the same bar again, and not a plain test's.
+    return [
+        next((name for name, chance in chances.items() if chance * max(allowance, tested) >= RISK), "")
+        for chances, allowance in tests
+    ]
 
 
-def _tests(contrast: Contrast, lengths: Lengths, mixes: Sequence[Grouping]) -> Iterator[tuple[str, float]]:
-    reviews, higher, lower = contrast
-    has = np.zeros(len(higher), bool)
-    has[reviews] = True
-    compared, bands = higher | lower, np.zeros(len(has), int)
-    logs = np.log1p(lengths.besides_complaints)
-    if logs[higher].mean() - logs[lower].mean() > SAME_LENGTH:
-        bands = (np.log1p(lengths.whole) / np.log(LENGTH_STEP)).astype(int)
-        yield LENGTH, stratified_chance(has[compared], higher[compared], bands[compared])
+def _tests(contrast: Contrast, lengths: Lengths, mixes: Sequence[Grouping]) -> tuple[dict[str, float], float]:
+    """Its chance within each kind of stratum, and the factor by which its `p` allowed for other comparisons."""
+    reviews, higher, lower, p = contrast
+    has, compared = np.isin(np.arange(len(higher)), reviews), higher | lower
+
+    def gap(values: np.ndarray) -> float:
+        return float(values[higher].mean() - values[lower].mean())
+
+    def accounts_for_some(strata: np.ndarray) -> bool:
+        sizes, found = (np.bincount(strata, weights) for weights in (compared, has & compared))
+        return gap((found / sizes.clip(min=1))[strata]) >= LEAST_PART * gap(has)
+
+    def chance(strata: np.ndarray) -> float:
+        return stratified_chance(has[compared], higher[compared], strata[compared])
+
+    # Strata cost some power, so those that cannot account for the difference are not used.
+    chances, bands = {}, np.zeros(len(has), int)
+    allowance = p / max(chance(bands), 1e-300)
+    by_length = (np.log1p(lengths.whole) / np.log(LENGTH_STEP)).astype(int)
+    if gap(np.log1p(lengths.besides_complaints)) > SAME_LENGTH and accounts_for_some(by_length):
+        chances[LENGTH], bands = chance(by_length), by_length
     for mix in mixes:
-        strata = bands * len(mix.names) + mix.codes
-        yield mix.column, stratified_chance(has[compared], higher[compared], strata[compared])
+        if accounts_for_some(mix.codes):
+            chances[mix.column] = chance(bands * len(mix.names) + mix.codes)
+    return chances, allowance
 
 
 def stratified_chance(has: np.ndarray, inside: np.ndarray, strata: np.ndarray) -> float:
@@ -67,6 +87,8 @@ def stratified_chance(has: np.ndarray, inside: np.ndarray, strata: np.ndarray) -
     # A stratum with one side only, or one outcome, says nothing.
     total, found, size, hits = counts[:, (found > 0) & (found < total) & (size > 0) & (size < total)]
     variance = np.sum(found * (total - found) * size * (total - size) / (total**2 * (total - 1)))
+    if len(total) == 1:
+        return float(hypergeom.sf(hits[0] - 1, total[0], found[0], size[0]))
     if variance >= NORMAL_FROM:
         return float(ndtr((np.sum(found * size / total) - hits.sum() + 0.5) / np.sqrt(variance)))
     chances = np.ones(1)
