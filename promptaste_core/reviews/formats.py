@@ -17,12 +17,13 @@ from promptaste.reviews.delimited import read_plain, read_separated
 from promptaste.reviews.grid import SAMPLE, Sheet, find_header, grid, names_text
 from promptaste.reviews.json_records import looks_like_json, read_json
 from promptaste.reviews.nesting import nested_table
-from promptaste.reviews.unpacking import Content
+from promptaste.reviews.unpacking import SMALL, Content
 from promptaste.schemas.errors import PromptasteError
 
 if TYPE_CHECKING:
     import pandas as pd
 
+LARGEST_ROWS = 200_000
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _MARKUP = re.compile(r"\s*(?:<(?:\?xml|!doctype|html|head|meta|table|style)\b|MIME-Version)", re.IGNORECASE)
 
@@ -84,10 +85,13 @@ def read_parquet(content: Content, _wanted: Sequence[str]) -> Sheet:
             with pq.ParquetFile(source) as file:
                 stored = sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
                 content.check_size(stored)
-                size = 0
+                size = rows = 0
                 # Many rows can share one stored text, and each gets a copy. In a well packed file it may be vast.
-                for batch in file.iter_batches(1 if stored > max(20 * content.path.stat().st_size, 1 << 20) else 64):
-                    content.check_size(size := size + batch.nbytes)
+                for batch in file.iter_batches(1 if stored > max(20 * content.path.stat().st_size, 1 << 20) else 32):
+                    size, rows = size + batch.nbytes, rows + batch.num_rows
+                    content.check_size(size)
+                    if size > max(SMALL, rows * LARGEST_ROWS):
+                        raise PromptasteError(f"{content.path} has rows of over {LARGEST_ROWS:,} bytes on average.")
                     # NaN is the one value that differs from itself, and pandas writes it for an empty cell.
                     yield from ({k: v if v == v else None for k, v in row.items()} for row in batch.to_pylist())
         except (pa.ArrowException, OSError):

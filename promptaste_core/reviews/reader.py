@@ -14,7 +14,6 @@ from promptaste.reviews.repeats import Repeats, find_id_column
 from promptaste.reviews.roles import ranked, text_columns
 from promptaste.schemas.errors import PromptasteError
 from promptaste.text.boilerplate import Boilerplate
-from promptaste.text.screening import MAX_CHARACTERS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -132,7 +131,7 @@ class ReviewTable(Survey):
                 if text is None:
                     fault = "the text column holds no text"
                 else:
-                    texts[column] = self._boilerplate[column].blanked(text) if len(text) <= MAX_CHARACTERS else text
+                    texts[column] = self._boilerplate[column].blanked(text)
             if fault:
                 yield Review(row, values, {}, fault, False, nested)
             else:

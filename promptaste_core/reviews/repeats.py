@@ -8,6 +8,7 @@ from promptaste.reviews.cells import cell_text
 from promptaste.reviews.columns import Column
 from promptaste.reviews.roles import ranked
 from promptaste.reviews.vocabulary import ENOUGH, PATTERNS
+from promptaste.text.screening import MAX_CHARACTERS
 
 DISTINCTIVE_LENGTH = 100
 """In characters. Two customers do not write so much alike."""
@@ -41,7 +42,8 @@ class Repeats:
         self._seen: set[int] = set()
 
     def is_repeat(self, values: dict[str, Any], texts: dict[str, str]) -> bool:
-        keys = set(map(hash, self._keys(values, [" ".join(text.casefold().split()) for text in texts.values()])))
+        spaced = [" ".join(text[:MAX_CHARACTERS].casefold().split()) for text in texts.values()]
+        keys = set(map(hash, self._keys(values, spaced)))
         repeat = not self._seen.isdisjoint(keys)
         self._seen |= keys
         return repeat

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from promptaste.text.answers import PATTERNS
+from promptaste.text.screening import MAX_CHARACTERS
 
 FEWEST_TEXTS = 5
 LINE_SHARE, SENTENCE_SHARE, LABEL_SHARE, DETAIL_SHARE = 0.3, 0.6, 0.2, 0.02
@@ -23,7 +24,7 @@ class Boilerplate:
     """That of any file, and what a sample of one column's texts shows to be its template."""
 
     def __init__(self, sample: Iterable[str]) -> None:
-        texts = set(sample)
+        texts = {text for text in sample if len(text) <= MAX_CHARACTERS}
         lines = [[line.strip() for line in text.strip().splitlines()] for text in texts if "\n" in text.strip()]
         ends = [(parts[0], parts[-1]) for text in texts if len(parts := _SENTENCE_END.split(text.strip())) > 1]
 
@@ -39,6 +40,8 @@ class Boilerplate:
         self._details = {line.partition(":")[0] for line in details}
 
     def blanked(self, text: str) -> str:
+        if len(text) > MAX_CHARACTERS:  # It is never read.
+            return text
         for phrase in self.phrases:
             text = text.replace(phrase, _blank(phrase))
         if not text.isascii():
