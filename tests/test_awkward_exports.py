@@ -15,7 +15,7 @@ import stand_in
 from openpyxl import Workbook
 
 import promptaste
-from promptaste.reviews import unpacking
+from promptaste.reviews import delimited, unpacking
 from promptaste.reviews.dates import parse_dates
 from promptaste.reviews.reader import ReviewTable
 from promptaste.schemas.errors import PromptasteError
@@ -172,6 +172,13 @@ def test_a_small_parquet_file_of_vast_texts_is_refused(tmp_path, small_limits, l
     pq.write_table(pa.table({"review": ["a" * length] * rows}), tmp_path / "a.parquet", compression="zstd")
     with pytest.raises(PromptasteError, match="times its size"):
         ReviewTable(tmp_path / "a.parquet")
+
+
+def test_an_endless_cell_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "MOST_LINES", 10)
+    (tmp_path / "a.csv").write_text('id,review\n1,Fine\n2,"a, b\n' + "Bad bar\n" * 20 + '"\n')
+    with pytest.raises(PromptasteError, match="line 3"):
+        ReviewTable(tmp_path / "a.csv")
 
 
 def test_an_endless_line_is_refused(tmp_path, monkeypatch):

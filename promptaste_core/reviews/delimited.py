@@ -11,6 +11,9 @@ from promptaste.reviews.unpacking import MAX_BYTES, Content
 from promptaste.schemas.errors import PromptasteError
 from promptaste.spreadsheets import SEPARATORS
 
+MOST_LINES = 100_000
+"""Of one row. Past them, its opening quote is taken never to close."""
+
 
 def _head(content: Content, separator: str, wanted: Sequence[str]) -> list[list[str]]:
     """The header and the first rows under it."""
@@ -60,6 +63,8 @@ def _rows(content: Content, separator: str, width: int) -> Iterator[list[str]]:
     def lines() -> Iterator[str]:
         while line := returned.pop() if returned else next(source, ""):
             taken.append(line)
+            if len(taken) > MOST_LINES:
+                raise csv.Error
             yield line
 
     def literal(line: str) -> list[str]:
