@@ -89,7 +89,9 @@ def hotels(folder, count, texts=None):
         writer.writerow(["id", "date", "hotel", "rating", "review"])
         for number in range(count):
             day, rating = date(2025, 1, 1) + timedelta(chance.randrange(730)), chance.choice([1, 2, 3, 4, 4, 5, 5, 5])
-            writer.writerow([number, day, chance.choice(real)["hotel"], rating, texts[number % len(texts)]])
+            # A long text that comes again counts once, so each copy gets a number.
+            text = texts[number % len(texts)] + (f"\n\n{number}" if number >= len(texts) else "")
+            writer.writerow([number, day, chance.choice(real)["hotel"], rating, text])
     return folder / "hotels.csv"
 
 

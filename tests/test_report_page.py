@@ -68,7 +68,7 @@ def rows_of_first_issue(report):
 
 
 def test_every_figure_leads_to_as_many_reviews(opened):
-    page, _ = opened()
+    page, _ = opened([row | {"site": ""} if row["site"] == "West" else row for row in ROWS])
     figures = page.evaluate(FOLLOW_ALL)
     assert len(figures) > 200
     for shown, stated, counted, cards in figures:

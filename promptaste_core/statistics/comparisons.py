@@ -10,7 +10,7 @@ from scipy.stats import hypergeom
 
 from promptaste.statistics.discoveries import RISK, adjusted
 from promptaste.statistics.groups import NOWHERE, Grouping, Subject
-from promptaste.statistics.strata import Contrast, Lengths, explanations
+from promptaste.statistics.strata import CHANCE, Contrast, Lengths, explanations
 
 FEWEST = 5
 """Reviews on a subject that a test needs. Fewer could show little, and would take a share of the risk."""
@@ -82,9 +82,11 @@ def changes(periods: Grouping, subjects: Mapping[Subject, np.ndarray]) -> list[F
 def like_for_like(
     flags: Sequence[Flag], subjects: Mapping[Subject, np.ndarray], lengths: Lengths, mixes: Sequence[Grouping] = ()
 ) -> tuple[list[Flag], list[Flag]]:
-    """The flags that hold among reviews of like length and within the groups of each of `mixes`, and the others."""
+    """The flags that hold among reviews of like length and within each of the `mixes`, and those that these explain."""
     reasons = explanations((Contrast(subjects[flag.subject], *flag.sides(), flag.p) for flag in flags), lengths, mixes)
-    explained = [flag._replace(explained_by=reason) for flag, reason in zip(flags, reasons) if reason]
+    explained = [
+        flag._replace(explained_by=reason) for flag, reason in zip(flags, reasons) if reason not in ("", CHANCE)
+    ]
     return [flag for flag, reason in zip(flags, reasons) if not reason], explained
 
 

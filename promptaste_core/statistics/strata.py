@@ -10,7 +10,7 @@ from scipy.stats import hypergeom
 from promptaste.statistics.discoveries import RISK
 from promptaste.statistics.groups import Grouping
 
-LENGTH = "(length)"
+LENGTH, CHANCE = "(length)", "(chance)"
 LENGTH_STEP = 1.25
 """Reviews are of like length within this ratio."""
 SAME_LENGTH = 0.05
@@ -41,19 +41,30 @@ class Lengths(NamedTuple):
     """A complaint makes its own review longer, so only the rest shows whether some people just write more."""
 
 
+class _Evidence(NamedTuple):
+    plain: float
+    """The chance of so large a difference."""
+    within: dict[str, float]
+    """The same within each kind of stratum."""
+    allowance: float
+    """The factor by which its `p` allowed for other comparisons."""
+
+    def explanation(self, tested: int) -> str:
+        # A difference was picked from many for being large, so it must clear the same bar again, not a plain test's.
+        if all(chance * max(self.allowance, tested) < RISK for chance in self.within.values()):
+            return ""
+        # One that only just stood out can fail without the strata being the cause. They are if half its evidence goes.
+        return next((name for name, chance in self.within.items() if chance >= min(RISK, self.plain**0.5)), CHANCE)
+
+
 def explanations(contrasts: Iterable[Contrast], lengths: Lengths, mixes: Sequence[Grouping] = ()) -> list[str]:
-    """For each difference, what leaves it within chance: `LENGTH`, the column of one of the `mixes`, or nothing."""
-    tests = [_tests(contrast, lengths, mixes) for contrast in contrasts]
-    tested = sum(bool(chances) for chances, _ in tests)
-    # A difference was picked from many for being large, so it must clear the same bar again, and not a plain test's.
-    return [
-        next((name for name, chance in chances.items() if chance * max(allowance, tested) >= RISK), "")
-        for chances, allowance in tests
-    ]
+    """For each difference, what may explain it: `LENGTH`, the column of one of the `mixes`, `CHANCE`, or nothing."""
+    found = [_evidence(contrast, lengths, mixes) for contrast in contrasts]
+    tested = sum(bool(evidence.within) for evidence in found)
+    return [evidence.explanation(tested) for evidence in found]
 
 
-def _tests(contrast: Contrast, lengths: Lengths, mixes: Sequence[Grouping]) -> tuple[dict[str, float], float]:
-    """Its chance within each kind of stratum, and the factor by which its `p` allowed for other comparisons."""
+def _evidence(contrast: Contrast, lengths: Lengths, mixes: Sequence[Grouping]) -> _Evidence:
     reviews, higher, lower, p = contrast
     has, compared = np.isin(np.arange(len(higher)), reviews), higher | lower
 
@@ -69,14 +80,14 @@ def _tests(contrast: Contrast, lengths: Lengths, mixes: Sequence[Grouping]) -> t
 
     # Strata cost some power, so those that cannot account for the difference are not used.
     chances, bands = {}, np.zeros(len(has), int)
-    allowance = p / max(chance(bands), 1e-300)
+    plain = max(chance(bands), 1e-300)
     by_length = (np.log1p(lengths.whole) / np.log(LENGTH_STEP)).astype(int)
     if gap(np.log1p(lengths.besides_complaints)) > SAME_LENGTH and accounts_for_some(by_length):
         chances[LENGTH], bands = chance(by_length), by_length
     for mix in mixes:
         if accounts_for_some(mix.codes):
             chances[mix.column] = chance(bands * len(mix.names) + mix.codes)
-    return chances, allowance
+    return _Evidence(plain, chances, p / plain)
 
 
 def stratified_chance(has: np.ndarray, inside: np.ndarray, strata: np.ndarray) -> float:
