@@ -22,7 +22,7 @@ PLANTED, PLANTED_WORDS = Subject("NEG", "planted"), 6
 
 
 class Pool:
-    """Each review whole, and cut to its first sentences. They are analysed together, so that they share their issues."""
+    """Each review whole, and cut to its first sentences. They are analysed together, and so share their issues."""
 
     def __init__(self, extractor, name, sentences):
         texts = pd.read_csv(DATA / "issues" / f"{name}.csv").review.dropna()[: EXPORTS[name]].tolist()

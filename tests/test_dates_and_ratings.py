@@ -92,6 +92,7 @@ def test_ratings_as_sites_spell_them(tmp_path):
     fours = [
         "4",
         "4,0",
+        "4.00E+00",
         "4/5",
         "4.0 out of 5 stars",
         "Rated 4 out of 5",

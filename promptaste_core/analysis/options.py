@@ -20,6 +20,8 @@ from promptaste.schemas.errors import PromptasteError
 from promptaste.schemas.service import ColumnRole
 from promptaste.statistics.groups import Grouping
 
+MOST_SITES = 20
+
 
 @dataclass(frozen=True)
 class ReportOptions:
@@ -57,9 +59,8 @@ class Columns:
         self._tops: list[float] = []
         asked = options.rating_column or (file.rating_column if self.scale else None)
         self.rating, self.ratings = self._read(asked, file.rating_column, self._parse_ratings, "No rating is used.")
-        self.source = next(
-            (c for c in file.columns if WORDS.sources.intersection(name_words(c)[-2:]) and c not in self.by), None
-        )
+        sites = (c for c in file.sampled if WORDS.sources.intersection(name_words(c.name)) and c.name not in self.by)
+        self.source = next((c.name for c in sites if len(set(c.cells)) <= MOST_SITES), None)
         """The column that names each review's site, whose scale may be its own."""
         self.keep_personal = options.keep_personal
 

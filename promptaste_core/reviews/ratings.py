@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from unicodedata import normalize
 
 from dateutil.parser import parse
 
@@ -36,7 +37,9 @@ def _scores(values: Collection[str]) -> dict[str, Score]:
     values = [value for value in values if len(value) <= 60 and not PATTERNS["no_rating"].search(value)]
     numbers = {value: score for value in values if (score := _number(value))}
     # "Good" is the top of one scale and the middle of another, so the other words choose.
-    spelled = {value: " ".join(value.lower().replace("_", " ").strip(".!").split()) for value in values}
+    spelled = {
+        value: " ".join(normalize("NFKC", value).lower().replace("_", " ").strip(".!").split()) for value in values
+    }
     scale = max(SCALES, key=lambda scale: len(scale.keys() & spelled.values()))
     words = {value: (scale[word], None) for value, word in spelled.items() if word in scale}
     return {**words} if len(set(words.values())) > max(len(numbers), 1) else numbers

@@ -8,6 +8,7 @@ from promptaste.reviews.columns import Column, quoted
 from promptaste.reviews.names import is_bare_comment, is_copy, name_words
 from promptaste.reviews.vocabulary import ENOUGH, WORDS, Role, points
 from promptaste.schemas.errors import PromptasteError
+from promptaste.text.screening import MAX_CHARACTERS
 
 LABEL_LENGTH = 20
 
@@ -61,11 +62,12 @@ def _check_one_row_each(columns: Sequence[Column], source: object) -> None:
 def _is_joined(name: str, names: Sequence[str], head: Sequence[dict[str, Any]]) -> bool:
     """It holds the other text columns of its row, and little more than a label for each."""
     joined = []
-    for row in (row for row in head[:100] if cell_text(row.get(name))):
-        whole = cell_text(row[name])
-        parts = [part for other in names if other != name and (part := cell_text(row.get(other))) and part in whole]
-        joined.append(len(parts) * (len(whole) <= sum(len(part) + LABEL_LENGTH for part in parts)))
-    return max(joined, default=0) > 1 and joined.count(0) <= len(joined) / 10
+    for row in head[:100] if len(names) > 2 else ():
+        texts = {other: " ".join(cell_text(row.get(other))[:MAX_CHARACTERS].split()) for other in names}
+        if whole := texts.pop(name):
+            parts = [part for part in texts.values() if part and part in whole]
+            joined.append(len(parts) * (len(whole) <= sum(len(part) + LABEL_LENGTH for part in parts)))
+    return max(joined, default=0) > 1 and joined.count(0) <= len(joined) / 3
 
 
 def _rivals(sure: list[Column], possible: list[Column]) -> list[Column]:
