@@ -62,6 +62,7 @@ def test_problems_that_only_come_together_cost_together(extractor, shared_data):
     pair = report.problems[:2]
     assert sorted(zip(pair.theme, pair.shared_with)) == [("dirt", "staff"), ("staff", "dirt")]
     assert pair.cost.tolist() == pytest.approx([0.7, 0.7], abs=0.05) and "together with" in report.digest
+    assert report.issues.theme[0] != "price" and report.issues.cost[0] == pytest.approx(0.7, abs=0.05)
 
 
 @pytest.mark.parametrize("by", ["source", ()])

@@ -50,6 +50,16 @@ def test_no_cost_is_given_where_the_ratings_cannot_tell():
     assert not estimate_costs(np.full(100, 5.0), problems)
 
 
+@pytest.mark.parametrize("missed", [0, 2])
+def test_problems_that_only_come_with_some_of_each_other_have_one_cost(missed):
+    chance = np.random.default_rng(0)
+    ratings = 4.5 - 3 * (np.arange(400) < 80) + chance.normal(0, 0.3, 400)
+    problems = {"a": np.r_[missed:50], "b": np.r_[50:80], "c": np.r_[0:80:2], "d": np.r_[1:80:2], "e": np.r_[70:120]}
+    costs = estimate_costs(ratings, problems)
+    assert (costs["a"].shared_with, costs["e"].shared_with) == (("b", "c", "d"), ())
+    assert costs["d"].clear and costs["d"].of_average == pytest.approx(0.6, abs=0.03)
+
+
 def test_an_accent_is_one_group_however_it_is_stored():
     assert by_value("site", ["Caf\u00e9", "cafe\u0301"]).sizes.tolist() == [2]
 

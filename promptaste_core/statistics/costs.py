@@ -16,7 +16,9 @@ FEWEST = 5
 FEWEST_TO_SHRINK = 8
 """Estimates that it takes to tell how much costs vary."""
 TOGETHER = 0.85
-"""The share of two problems' reviews that have both, from which their costs cannot be told apart."""
+"""The share of a problem's reviews that the other problems predict, from which its own cost cannot be told."""
+LINKED = 0.3
+"""The partial correlation from which two such problems have one cost."""
 
 
 class Cost(NamedTuple):
@@ -58,11 +60,15 @@ def _design(rated: np.ndarray, columns: Sequence[np.ndarray]) -> csr_array:
 
 
 def _bundles(rated: np.ndarray, problems: Mapping[str, np.ndarray]) -> list[list[str]]:
-    """Each problem alone, or with those that only come with it."""
+    """Each problem alone, or with those that only come with it: also where A and B come only with C or D."""
     design = _design(rated, list(problems.values()))
     both = (design.T @ design).toarray()
-    either = np.add.outer(np.diag(both), np.diag(both)) - both
-    count, labels = connected_components((both >= FEWEST) & (both >= TOGETHER * either))
+    # The inverse's diagonal is 1 over what a fit on the other problems leaves of each. The small term lets that be 0.
+    inverse = np.linalg.inv(both + 1e-6 * np.eye(len(both)))
+    left, sizes = 1 / np.diag(inverse), np.diag(both)
+    is_bound = (left <= (1 - TOGETHER) * sizes) & (sizes >= FEWEST)
+    is_linked = np.abs(inverse) * np.sqrt(np.outer(left, left)) >= LINKED
+    count, labels = connected_components(is_linked & np.outer(is_bound, is_bound))
     return [[name for name, label in zip(problems, labels) if label == bundle] for bundle in range(count)]
 
 
@@ -83,7 +89,7 @@ def _fit(ratings: np.ndarray, problems: Sequence[np.ndarray]) -> dict[int, Cost]
     # Ratings vary more among complainers, which HC3 allows for. A few that happen to agree would make it too small.
     robust = np.einsum("r,rc,rc->c", (residuals / (1 - leverage)) ** 2, influence, influence)
     pooled = np.diag(inverse) * (residuals @ residuals) / freedom
-    # A problem whose reviews are just those of some others cannot be told from them.
+    # Problems that part all the reviews among them leave none to compare with.
     separable = np.isclose(np.diag(inverse @ products), 1)
     smaller_side = np.minimum(counts, len(ratings) - counts)
     kept = np.flatnonzero(separable & (smaller_side >= FEWEST))
