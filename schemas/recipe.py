@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from promptaste.schemas.endpoint import LabellerSettings, WriterSettings
+from promptaste.schemas.model import Scoring
 from promptaste.schemas.sources import HubModel, Pipeline, Vectors
 from promptaste.schemas.triplets import POLARITIES, Polarity, Record
 
@@ -157,6 +158,8 @@ class TrainingSettings(Record):
     batch_tokens: PositiveInt
     learning_rate: PositiveFloat
     encoder_learning_rate: NonNegativeFloat
+    frozen_layers: NonNegativeInt = 0
+    """How many of the encoder's layers stay as they are, from the bottom. Each saves two thirds of its time."""
     weight_decay: NonNegativeFloat
     label_weight: Share
     held_out: Annotated[float, Field(gt=0, lt=1)]
@@ -167,6 +170,8 @@ class GeneralSettings(Record):
 
     written: Share
     """How much of the written corpus it learns. With 0 there is none, and a domain's network starts afresh."""
+    careless: Share = 0.0
+    """How much of that is run together with no punctuation, and some words left out."""
     kernels: NonNegativeInt
     seed: NonNegativeInt
     replay: NonNegativeInt
@@ -174,14 +179,15 @@ class GeneralSettings(Record):
     training: TrainingSettings
 
 
-class StudentSettings(Record):
-    """A small network that learns from the recipe's own, and is packaged in its place."""
+class DistillationSettings(Record):
+    """A larger network reads the user's reviews, and the domain's network learns its chance of every edge."""
 
-    encoder: HubModel
-    layers: NonNegativeInt
-    review_sentences: PositiveInt
-    replay: NonNegativeInt
-    general_training: TrainingSettings
+    teacher: str
+    """The recipe whose general network teaches. With none, the reviews are labelled as drafts are."""
+    sampled: PositiveInt
+    """The most sentences that are sampled from the reviews."""
+    taught: PositiveInt
+    """How many of those the teacher reads: the ones of which the student is least sure."""
     training: TrainingSettings
 
 
@@ -189,9 +195,8 @@ class PackagingSettings(Record):
     thresholds: Annotated[tuple[Annotated[float, Field(ge=0.1, le=1)], ...], Field(min_length=1)]
     """The candidates for the model's decision threshold."""
     complaint_threshold: Annotated[float, Field(ge=0.01, lt=1)] | None = None
-    """The chance from which a negative opinion is reported, as a remark if need be."""
-    tone_weight: NonNegativeFloat = 4.0
-    """The log odds that praise loses in a wholly negative review."""
+    """The score from which a complaint is reported, if not the threshold. Its scores are then no longer calibrated."""
+    scoring: Scoring = Scoring()
     topic_encoder: HubModel
     """The sentence encoder from which the phrase encoder starts."""
     clauses: Annotated[float, Field(ge=0.01, le=1)] = 1.0
@@ -220,5 +225,5 @@ class Recipe(Record):
     parser: ParserSettings
     training: TrainingSettings
     fine_tuning: TrainingSettings
-    student: StudentSettings | None = None
+    distillation: DistillationSettings | None = None
     packaging: PackagingSettings
