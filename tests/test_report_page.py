@@ -130,7 +130,7 @@ def test_the_summary_reads_without_the_script(opened):
 def test_hostile_text_stays_text(opened, tmp_path, bypass_csp):
     text = f"😀 {ATTACK} The staff wasn&#39;t <b>there</b>.<br>😀 The room was dirty."
     (tmp_path / "map.csv").write_text(f"aspect,topic\nroom,{ATTACK}x\n", encoding="utf-8")
-    rows = [{"id": i, "date": "2026-01-05", f"by{ATTACK}x": ATTACK + "x", "review": text} for i in range(24)]
+    rows = [{"id": i, "date": "2026-01-05", f"by{ATTACK}x": ATTACK + "x", "review": f"{text} {i}"} for i in range(24)]
     (issues := tmp_path / "issues.toml").write_text(f"[[issue]]\nname = '{ATTACK}x'\nexamples = ['the room was dirty']")
     options = {
         "issues": issues,
@@ -142,7 +142,7 @@ def test_hostile_text_stays_text(opened, tmp_path, bypass_csp):
     for section in ("h1", ".lead", "#issues", "#problems", "#by0", "#trend", "#complaints"):
         assert ATTACK in page.text_content(section)
     page.click(".lead a")
-    assert page.text_content("#cards .text") == f"😀 {ATTACK} The staff wasn't there.\n😀 The room was dirty."
+    assert page.text_content("#cards .text") == f"😀 {ATTACK} The staff wasn't there.\n😀 The room was dirty. 0"
     assert page.locator("#cards li").first.locator("mark").all_inner_texts() == ["room", "dirty"]
     page.fill("[name=text]", "<img src=x")
     assert len(reached(page)) == 24
