@@ -149,10 +149,12 @@ def test_only_the_customer_s_words_are_read(tmp_path, cell, own):
 
 
 def test_what_recurs_through_a_file_is_a_template_s(tmp_path):
-    own = [f"Room {number} was fine. The bar was bad." for number in range(8)]
+    own = [f"The {thing} was fine. The bar was bad." for thing in ("bed", "lift", "pool", "soup", "view", "wifi")]
     notice = "This review was collected as part of a great promotion."
     assert texts(tmp_path, *(f"What went wrong? {text} {notice}" for text in own)) == own
     assert notice in ReviewTable(tmp_path / "a.csv").describe()
+    numbered = [f"{notice} Stay {number}." for number in range(8)]
+    assert texts(tmp_path, *numbered) == numbered
 
 
 @pytest.fixture

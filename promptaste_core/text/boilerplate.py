@@ -24,7 +24,8 @@ class Boilerplate:
     """That of any file, and what a sample of one column's texts shows to be its template."""
 
     def __init__(self, sample: Iterable[str]) -> None:
-        texts = {text for text in sample if len(text) <= MAX_CHARACTERS}
+        # A template stands beside words that vary, so texts that differ only in their numbers count as one.
+        texts = {re.sub(r"\d+", "", text): text for text in sample if len(text) <= MAX_CHARACTERS}.values()
         lines = [[line.strip() for line in text.strip().splitlines()] for text in texts if "\n" in text.strip()]
         ends = [(parts[0], parts[-1]) for text in texts if len(parts := _SENTENCE_END.split(text.strip())) > 1]
 
