@@ -1,7 +1,7 @@
 """The reviews that a report counts, and what each of them says."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -10,13 +10,16 @@ from functools import lru_cache
 import numpy as np
 
 from promptaste.analysis import quotes
+from promptaste.analysis.answers import Implied, Reading, read_answer, says_nothing
 from promptaste.analysis.options import Columns
 from promptaste.grouping.topics import normal_form
 from promptaste.reviews.cells import cell_text
 from promptaste.running.rows import ReviewResult
 from promptaste.schemas.marking import Run
-from promptaste.schemas.triplets import Polarity, Result
+from promptaste.schemas.triplets import NO_ASPECT, Polarity, Result, Span
 from promptaste.statistics.groups import Subject
+from promptaste.statistics.strata import Lengths
+from promptaste.text.personal import masked
 from promptaste.text.words import split_words, word_range
 
 VERDICT, UNASSIGNED, HIDDEN = "(verdict)", "(none)", "(hidden)"
@@ -42,6 +45,7 @@ class Mention:
     clause: str
     core: str
     """Its aspect and its opinion, with the words between them if those are few."""
+    implied: Implied = ""
     topic: str = ""
     theme: str = ""
     """Of a complaint only."""
@@ -86,7 +90,26 @@ class CountedReview:
     day: date | None
     rating: float | None
     groups: tuple[str, ...]
+    source: str
     mentions: list[Mention]
+
+    @property
+    def tone(self) -> float:
+        """From -1 if it only complains to 1 if it only praises."""
+        praise, complaints = (sum(m.polarity == side for m in self.mentions) for side in ("POS", "NEG"))
+        return (praise - complaints) / max(praise + complaints, 1)
+
+
+def lengths_of(reviews: Sequence[CountedReview]) -> Lengths:
+    def complaining(review: CountedReview) -> int:
+        words, ends = 0, Counter[str]()
+        for m in sorted((m for m in review.mentions if m.polarity == "NEG"), key=lambda m: m.quote_at):
+            start, end = max(m.quote_at[0], ends[m.column]), max(m.quote_at[1], ends[m.column])
+            words, ends[m.column] = words + len(m.text[start:end].split()), end
+        return words
+
+    whole = np.array([sum(len(text.split()) for text in review.texts.values()) for review in reviews], int)
+    return Lengths(whole, (whole - np.array(list(map(complaining, reviews)), int)).clip(min=0))
 
 
 def counted_review(row: ReviewResult, position: int, columns: Columns) -> CountedReview:
@@ -95,7 +118,11 @@ def counted_review(row: ReviewResult, position: int, columns: Columns) -> Counte
     def cell(column: str | None) -> str:
         return cell_text(row.review.values.get(column)) if column else ""
 
-    results = {column: result for column, result in row.results.items() if result.status == "extracted"}
+    results = {
+        column: result if columns.keep_personal else _masked(result)
+        for column, result in row.results.items()
+        if result.status == "extracted" or says_nothing(columns.roles[column], result.text)
+    }
     texts = {column: _encodable(result.text) for column, result in results.items()}
     return CountedReview(
         row.review.row,
@@ -103,8 +130,28 @@ def counted_review(row: ReviewResult, position: int, columns: Columns) -> Counte
         columns.days.get(cell(columns.date)),
         columns.ratings.get(cell(columns.rating)),
         tuple(_encodable(cell(column)) for column in columns.by),
-        [m for column, result in results.items() for m in _mentions(result, position, column, texts[column])],
+        _encodable(cell(columns.source)),
+        [
+            mention
+            for column, result in results.items()
+            for mention in _mentions(
+                result, read_answer(columns.roles[column], result), position, column, texts[column]
+            )
+        ],
     )
+
+
+def _masked(result: Result) -> Result:
+    """A mask is no aspect and no opinion."""
+    if (text := masked(result.text)) == result.text:
+        return result
+
+    def kept(span: Span) -> Span:
+        shown = Span.of(text, span.start, span.end)
+        return shown if any(map(str.isalnum, shown.text)) else NO_ASPECT
+
+    findings = (finding.moved(kept) for finding in result.findings)
+    return Result.of(text, (finding for finding in findings if finding.opinion), sentences=result.sentences)
 
 
 def _encodable(text: str) -> str:
@@ -112,22 +159,22 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _mentions(result: Result, review: int, column: str, text: str) -> Iterator[Mention]:
+def _mentions(result: Result, readings: Sequence[Reading], review: int, column: str, text: str) -> Iterator[Mention]:
     starts = [sentence.start for sentence in result.sentences]
     by_sentence = defaultdict(list)
-    for finding in sorted(result.findings, key=lambda finding: finding.opinion.start):
-        by_sentence[bisect_right(starts, finding.opinion.start) - 1].append(finding)
+    for reading in sorted(readings, key=lambda reading: reading.finding.opinion.start):
+        by_sentence[bisect_right(starts, reading.finding.opinion.start) - 1].append(reading)
     for number, findings in by_sentence.items():
         words = split_words(result.text, within=result.sentences[number])
-        ranges = {finding.opinion: word_range(words, finding.opinion) for finding in findings}
+        ranges = {finding.opinion: word_range(words, finding.opinion) for finding, _ in findings}
         opinions = {position for positions in ranges.values() for position in positions}
-        for finding in findings:
+        for finding, implied in findings:
             opinion = ranges[finding.opinion]
             aspect, row = word_range(words, finding.aspect), finding.row()
             bounds = quotes.quote_bounds(words, opinion, aspect)
             wordings = quotes.clause(words, opinion, aspect, opinions), quotes.core(words, opinion, aspect)
             places = (row.aspect_start, row.aspect_end), (row.opinion_start, row.opinion_end)
-            yield Mention(review, column, text, finding.polarity, finding.score, *places, bounds, *wordings)
+            yield Mention(review, column, text, finding.polarity, finding.score, *places, bounds, *wordings, implied)
 
 
 ANY_FINDING, COMPLAINT, PRAISE = Subject(), Subject("NEG"), Subject("POS")
