@@ -65,8 +65,9 @@ def extract(
     out = None if str(out) == "-" else out
     with _as_file(source, stdin_format, out) as path:
         file, account = ReviewTable(path, text_columns or ()), Account()
-        model = model or general_model(lambda: out and check_output(out, SUFFIXES, file.paths))
-        extractor = promptaste.load(model, threshold, device)
+        if out:
+            check_output(out, SUFFIXES, file.paths)
+        extractor = promptaste.load(model or general_model(), threshold, device)
         if file.columns != ["text"]:
             err.print(printable(file.describe()))
         if out is None:

@@ -15,7 +15,7 @@ NOTICE = (
 )
 
 
-def general_model(check_input: Callable[[], object]) -> str:
+def general_model(check_input: Callable[[], object] = lambda: None) -> str:
     """Its name. If the store has none, it is made first, but not for input that would then be refused."""
     if Versions(GENERAL).current() is None:
         check_input()
