@@ -133,10 +133,13 @@ def decode(text, words, probabilities, owned, policy, threshold, review_tone):
         opinions.append(((paired * stands, score), opinion, polarity, links, best if stands else None))
     kept, found = [], []
     for (_, score), opinion, polarity, links, best in sorted(opinions, key=lambda each: each[0], reverse=True):
-        rivals = [(other, its) for other, its in kept if opinion.overlaps(other)]
+        rivals = [(other, its) for other, its, _ in kept if opinion.overlaps(other)]
+        alike = [other for other, _, side in kept if side == polarity]
+        if not best and any(other.start - 1 <= opinion.end and opinion.start <= other.end + 1 for other in alike):
+            continue
         if any(other == opinion or not best or best.overlaps(its) for other, its in rivals):
             continue
-        kept.append((opinion, best))
+        kept.append((opinion, best, polarity))
         own = []
         for linked, aspect in sorted(links, key=lambda link: -link[0]):
             if linked >= threshold and not any(aspect.overlaps(other.aspect) for other in own):

@@ -40,6 +40,11 @@ def test_a_remark_in_a_long_run_is_given_once(extractor):
     assert [remarks(result) for result in extractor.extract(texts)] == [[("broke", "NEG")]] * len(texts)
 
 
+def test_neighbouring_words_are_one_remark(extractor):
+    texts = ["It was slow awful.", "It was slow and awful."]
+    assert list(map(remarks, extractor.extract(texts))) == [[("awful", "NEG")], [("slow", "NEG"), ("awful", "NEG")]]
+
+
 def leaning(extractor, complaint_threshold, tone_weight=0):
     policy = Policy(threshold=extractor.threshold, praise=Weights(unhappy_review=-tone_weight))
     policy = policy.with_complaints_from(complaint_threshold)

@@ -38,7 +38,11 @@ def find(
 
     def are_rivals(head: int, better: int) -> bool:
         opinion, other, aspect = raw.spans[head], raw.spans[better], paired(head)[1]
-        return opinion.overlaps(other) and (opinion == other or not aspect or aspect.overlaps(paired(better)[1]))
+        if opinion.overlaps(other):
+            return opinion == other or not aspect or aspect.overlaps(paired(better)[1])
+        # The network shares its doubt between neighbours, as in "far too short", and that is still one opinion.
+        touches = min(abs(opinion.start - other.end), abs(other.start - opinion.end)) <= 1
+        return touches and not aspect and polarities[head] == polarities[better]
 
     texts, windows = batch.windows.texts[raw.windows].tolist(), raw.windows.tolist()
     heads = [head for head in raw.opinions.tolist() if scores[head] >= floor]
