@@ -29,6 +29,7 @@ def complaints_of(report):
 def labelled(model, _folder):
     """docs/issues.md defines the measures."""
     table = pd.DataFrame({name: _scores(model, name) for name in EXPORTS}).T
+    table.insert(2, "F1", 2 * table.recall * table.precision / (table.recall + table.precision))
     table.loc["mean"] = table.mean()
     print(table.round(1).to_string())
 
