@@ -66,7 +66,7 @@ def packaged(network, folder):
 def test_the_export_is_int8_where_that_agrees_with_the_network(network, tmp_path):
     assert packaged(network, tmp_path).int8
     card = (tmp_path / "README.md").read_text()
-    assert "| Threshold for complaints | 0.3 |" in card and "gold dev files" in card and "held-out" not in card
+    assert "| Threshold | 0.5 |" in card and "labelled dev files" in card and "held-out" not in card
 
 
 def test_the_export_is_float32_where_int8_does_not_agree(network, tmp_path, monkeypatch):

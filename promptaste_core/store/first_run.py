@@ -10,8 +10,8 @@ from promptaste.store.versions import Versions
 
 STANDARD_ERROR = 2
 NOTICE = (
-    "No model is named, and this store has no general model yet. Making it now, once: this takes about 8 minutes on "
-    "two recent cores, after 230 MB of downloads. If it is stopped, it goes on from there the next time."
+    "No model is named, and this store has no general model yet. Making it now, once: this takes 10 to 25 minutes on "
+    "two cores, after 230 MB of downloads. If it is stopped, it goes on from there the next time."
 )
 
 
