@@ -101,7 +101,7 @@ def train_model(
     graphs = graphs_of(examples + replayed, recipe)
     network = learning.training([graphs], general.network if general else recipe.parser, recipe.training, seed)
     if lessons:
-        network = _distil(network, lessons, seed)
+        network = _distil(network, lessons, general, recipe, seed)
     if labels:
         labelled = graphs_of([learning.label_reading(list(labels))], recipe)
         network = learning.training([labelled], network, recipe.fine_tuning, seed)
@@ -118,9 +118,12 @@ def prepare_lessons(reviews: Reviews | None, recipe: Recipe, seed: int) -> Lesso
     return Lessons(learn_general(teacher).network, sampled, settings)
 
 
-def _distil(student: Artifact, lessons: Lessons, seed: int) -> Artifact:
-    graphs = learning.distillation(lessons.teacher, student, lessons.sentences, lessons.settings.taught)
-    return learning.training([graphs], student, lessons.settings.training, seed)
+def _distil(student: Artifact, lessons: Lessons, general: General | None, recipe: Recipe, seed: int) -> Artifact:
+    settings = lessons.settings
+    graphs = [learning.distillation(lessons.teacher, student, lessons.sentences, settings.taught)]
+    if general and settings.replay:
+        graphs.append(graphs_of(general.replay(settings.replay, seeds.derive(seed, "distillation")), recipe))
+    return learning.training(graphs, student, settings.training, seed)
 
 
 def general_model(recipe: Recipe, seed: int) -> tuple[Artifact, Artifact]:

@@ -188,6 +188,8 @@ class DistillationSettings(Record):
     """The most sentences that are sampled from the reviews."""
     taught: PositiveInt
     """How many of those the teacher reads: the ones of which the student is least sure."""
+    replay: NonNegativeInt = 0
+    """Written sentences that it sees again beside those, so that it does not forget what is no opinion."""
     training: TrainingSettings
 
 

@@ -165,7 +165,7 @@ def test_a_student_learns_from_its_teacher_on_the_user_s_reviews(store, drill, r
     mine = recipe(f'[distillation]\nteacher = "{teacher}"\ntaught = 20')
     done = cli("build", "hotel", "--recipe", mine, "--reviews", EXAMPLES, "--promote")
     made = {"general-filling", "careless-typing", "graph-annotation", "general-training"}
-    assert completed(done) == made | {"review-sampling", "distillation", "training", "packaging"}
+    assert completed(done) == made | {"review-sampling", "distillation", "replay", "training", "packaging"}
     assert done.stderr.index("once for a store") < done.stderr.index("aspect-prompting")
     first, second = Versions("hotel").all()
     assert (first.info.review_sentences, second.data) == (0, first.data)
